@@ -1,0 +1,80 @@
+"""Write the synthetic loan applications in this folder. No row describes a real person.
+
+Run it from anywhere: ``python examples/make_examples.py [FOLDER]``.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+PURPOSES = {
+    "car": -0.3,
+    "home repair": -0.2,
+    "furniture": 0,
+    "education": 0.1,
+    "debt consolidation": 0.45,
+    "small business": 0.7,
+}
+EMPLOYMENTS = {"permanent": -0.25, "fixed term": 0.3, "self-employed": 0.35, "retired": -0.3}
+HOUSING = {"owner": -0.35, "mortgage": -0.1, "renting": 0.2, "with family": 0.25}
+LOSS = "action,repaid,defaulted\napprove,0,0.6 * amount\ndecline,0.12 * amount,0\n"
+
+
+def applications(count, seed, first_number=1):
+    """Applications with outcomes. Risk has thresholds, an interaction and an informative blank."""
+    random = np.random.default_rng(seed)
+
+    def draw(effects, shares):
+        chosen = random.choice(len(effects), count, p=shares)
+        return np.array(list(effects))[chosen], np.array(list(effects.values()))[chosen]
+
+    purpose, purpose_risk = draw(PURPOSES, [0.28, 0.17, 0.15, 0.08, 0.22, 0.10])
+    employment, employment_risk = draw(EMPLOYMENTS, [0.62, 0.16, 0.14, 0.08])
+    housing, housing_risk = draw(HOUSING, [0.17, 0.33, 0.40, 0.10])
+    care = random.normal(size=count)  # Unobserved, and behind several columns at once.
+    income = np.round(
+        random.lognormal(10.55, 0.42, count) * np.where(employment == "retired", 0.7, 1), -2
+    )
+    amount = np.clip(np.round(income * random.lognormal(-1.7, 0.6, count), -2), 500, 50_000)
+    months = 12 * np.clip(np.round(np.log2(amount / 1000) + random.normal(0, 0.9, count)), 1, 6)
+    years_in_job = np.minimum(
+        random.gamma(1.4, np.where(employment == "permanent", 5, 2)), 40
+    ).astype(int)
+    late_payments = random.poisson(np.exp(-1.1 - 0.9 * care))
+    card_use = np.round(1 / (1 + np.exp(0.5 + 0.9 * care + random.normal(0, 0.8, count))), 2)
+    undeclared = random.random(count) < np.where(employment == "self-employed", 0.2, 0.03)
+    burden = amount / months * 12 / income
+    log_odds = (
+        -3.1 + purpose_risk + employment_risk + housing_risk - 0.5 * care
+        + 0.55 * np.minimum(late_payments, 3) + 1.0 * (card_use > 0.75) + 7 * np.minimum(burden, 0.25)
+        + 0.012 * (months - 36) + 0.6 * (years_in_job < 1) + 0.5 * undeclared
+        + 1.1 * ((purpose == "debt consolidation") & (card_use > 0.55))
+    )  # fmt: skip
+    defaulted = random.random(count) < 1 / (1 + np.exp(-log_odds))
+    return pl.DataFrame({
+        "application": [f"A{number:05}" for number in range(first_number, first_number + count)],
+        "amount": amount.astype(int),
+        "months": months.astype(int),
+        "purpose": purpose,
+        "income": pl.Series(income.astype(int)).scatter(np.flatnonzero(undeclared), None),
+        "employment": employment,
+        "years_in_job": years_in_job,
+        "housing": housing,
+        "late_payments": late_payments,
+        "card_use": card_use,
+        "outcome": np.where(defaulted, "defaulted", "repaid"),
+    })  # fmt: skip
+
+
+def main(folder):
+    applications(5000, seed=1).write_csv(folder / "loans.csv")
+    applications(200, seed=2, first_number=5001).drop("outcome").write_csv(
+        folder / "applicants.csv"
+    )
+    (folder / "loss.csv").write_text(LOSS, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)

@@ -1,0 +1,50 @@
+"""Turn tables into decisions, and say how sure they are.
+
+Names load on first use, so that importing the package costs no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from likelier.classify.naive_bayes import NaiveBayes as NaiveBayes
+    from likelier.classify.saved import load as load
+    from likelier.classify.scorecard import Scorecard as Scorecard
+    from likelier.classify.validation import cross_validate as cross_validate
+    from likelier.core.errors import LikelierError as LikelierError
+    from likelier.core.errors import LikelierWarning as LikelierWarning
+    from likelier.core.result import Result as Result
+    from likelier.decision.loss import Loss as Loss
+    from likelier.decision.rule import decide as decide
+    from likelier.tables.table import read as read
+    from likelier.tables.table import scan as scan
+    from likelier.tables.writing import write as write
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "LikelierError": "core.errors",
+    "LikelierWarning": "core.errors",
+    "Loss": "decision.loss",
+    "NaiveBayes": "classify.naive_bayes",
+    "Result": "core.result",
+    "Scorecard": "classify.scorecard",
+    "cross_validate": "classify.validation",
+    "decide": "decision.rule",
+    "load": "classify.saved",
+    "read": "tables.table",
+    "scan": "tables.table",
+    "write": "tables.writing",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'likelier' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"likelier.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

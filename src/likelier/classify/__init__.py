@@ -1,0 +1,1 @@
+"""Classifiers that add up evidence: naive Bayes and the scorecard."""

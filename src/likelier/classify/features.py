@@ -1,0 +1,162 @@
+"""Features: how a column becomes codes or numbers, and how a code reads in the user's words."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from likelier.core import threads
+from likelier.core.arrays import Codes, Floats
+from likelier.core.envelope import require
+from likelier.core.words import figure
+from likelier.summaries.kernels import find_bins, recode
+from likelier.tables.columns import Coded, coded, numbers
+from likelier.tables.labels import LabelIndex, are_codes, is_blank
+from likelier.tables.types import ColumnType
+
+#: Every coded feature starts with these two codes; its own levels or bins count from FIRST.
+BLANK, UNSEEN, FIRST = 0, 1, 2
+
+
+class Measure(msgspec.Struct, frozen=True, tag_field="form", tag="measure"):
+    """A number, used as it is."""
+
+    name: str
+    type: ColumnType
+
+
+class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="categories"):
+    name: str
+    type: ColumnType
+    levels: list[str]
+
+    @property
+    def size(self) -> int:
+        return FIRST + len(self.levels)
+
+    @cached_property
+    def _index(self) -> LabelIndex:
+        return LabelIndex(self.levels, exact_case=are_codes(self.levels))
+
+    def encode(self, column: Coded, out: Codes) -> int:
+        """Write the codes, and return how many cells hold a category that is not a level."""
+        exact, find = self._index.exact.get, self._index.find
+        new_codes = []
+        for label in column.labels:
+            position = exact(label) if isinstance(label, str) else None
+            if position is None and not is_blank(label):
+                position = find(label)
+                new_codes.append(UNSEEN if position is None else FIRST + position)
+            else:
+                new_codes.append(BLANK if position is None else FIRST + position)
+        recode(column.codes, np.array(new_codes, dtype=np.uint32), out)
+        return int(np.count_nonzero(out == UNSEEN)) if UNSEEN in new_codes else 0
+
+    def describe(self, first: int, last: int) -> str:
+        return self.levels[first] if first == last else "a rarer category"
+
+
+class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
+    """Numbers, dates or truth values cut at edges. An edge is the lowest value of its bin."""
+
+    name: str
+    type: ColumnType
+    edges: Floats
+
+    def __post_init__(self) -> None:
+        require(self.edges.ndim == 1, "edges must be a list")
+
+    @property
+    def size(self) -> int:
+        return FIRST + len(self.edges) + 1
+
+    @property
+    def is_two_valued(self) -> bool:
+        """Whether it is a truth value or a Bernoulli feature, rather than a number cut into bins."""
+        return self.type.kind == "boolean" or self.edges.tolist() == [ABOVE_ZERO]
+
+    def encode(self, column: Floats, out: Codes) -> int:
+        find_bins(column, self.edges, FIRST, out)
+        return 0
+
+    def describe(self, first: int, last: int) -> str:
+        """The range of a run of bins."""
+        low = float(self.edges[first - 1]) if first else None
+        high = float(self.edges[last]) if last < len(self.edges) else None
+        if low is None and high is None:
+            return "any value"
+        if self.type.kind == "boolean":
+            return "false" if low is None else "true"
+        if ABOVE_ZERO in (low, high):
+            return "0" if low is None else "above 0"
+        dated = self.type.kind == "date"
+        show = _day if dated else self._exact
+        if low is None or high is None:
+            below, above = ("before {}", "{} or later") if dated else ("under {}", "{} or more")
+            return below.format(show(high or 0)) if low is None else above.format(show(low))
+        if self.type.kind in ("integer", "date") and low.is_integer() and high.is_integer():
+            return show(low) if high == low + 1 else f"{show(low)} to {show(high - 1)}"
+        return f"{show(low)} to {'before' if dated else 'under'} {show(high)}"
+
+    def _exact(self, value: float) -> str:
+        is_year = self.type.kind == "integer" and 1800 <= self.edges[0] <= self.edges[-1] <= 2200
+        return f"{value:.0f}" if is_year else figure(value, 7)
+
+
+#: The one edge of a Bernoulli feature: anything above 0 is present.
+ABOVE_ZERO = 1e-300
+
+CodedFeature: TypeAlias = Categories | Bins
+Feature: TypeAlias = Categories | Bins | Measure
+
+
+def _day(days: float) -> str:
+    moment = datetime(1970, 1, 1) + timedelta(days=min(max(days, -719_162), 2_932_896))
+    return moment.date().isoformat() if days.is_integer() else moment.isoformat(" ", "minutes")
+
+
+def described(feature: CodedFeature, first: int, last: int) -> str:
+    """What the codes from ``first`` to ``last`` stand for."""
+    if first < FIRST:
+        return "blank" if first == BLANK else "not seen in training"
+    return feature.describe(first - FIRST, last - FIRST)
+
+
+def extract(
+    frame: pl.DataFrame, names: Sequence[str], labelled: Sequence[bool]
+) -> list[Floats | Coded]:
+    """The named columns, coded where they are ``labelled`` and else as numbers."""
+    pairs = list(zip(names, labelled, strict=True))
+    labels = iter(coded(frame, [name for name, is_labelled in pairs if is_labelled]))
+    figures = iter(numbers(frame, [name for name, is_labelled in pairs if not is_labelled]))
+    return [next(labels) if is_labelled else next(figures) for is_labelled in labelled]
+
+
+class Encoded(NamedTuple):
+    """Rows as a model's terms take them."""
+
+    #: Features by rows. A measure's row is never written or read.
+    codes: Codes
+    columns: list[Floats | Coded]
+    #: By feature, the cells that hold a category that training never saw.
+    unseen: list[int]
+
+
+def encode(features: Sequence[Feature], frame: pl.DataFrame, names: Sequence[str]) -> Encoded:
+    """``names`` are the frame's own for the features' columns."""
+    columns = extract(frame, names, [isinstance(feature, Categories) for feature in features])
+    codes = np.empty((len(features), frame.height), dtype=np.uint32)
+
+    def fill(position: int) -> int:
+        feature = features[position]
+        if isinstance(feature, Measure):
+            return 0
+        return feature.encode(columns[position], codes[position])  # type: ignore[arg-type]
+
+    # A thread gains only if each call outlasts the handing over of the GIL.
+    unseen = threads.spread(fill, range(len(features)), frame.height * 4)
+    return Encoded(codes, columns, unseen)

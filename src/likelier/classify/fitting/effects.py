@@ -1,0 +1,113 @@
+"""The table of one feature: started from naive Bayes, then corrected by backfitting."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from likelier.classify.evidence import Tables, softmax
+from likelier.classify.features import FIRST, Bins
+from likelier.classify.fitting.cases import Cases, Column, some_rows
+from likelier.classify.fitting.monotone import monotone
+from likelier.classify.fitting.residuals import Residuals
+from likelier.classify.fitting.table_kernels import correct, naive_evidence
+from likelier.classify.terms import Table
+from likelier.core.arrays import Flags, Floats
+
+#: The most that one step may change a log odds: a Newton step from far away overshoots.
+STEP_LIMIT = 2.0
+#: With more categories than this, naive Bayes would mostly memorise, so they start from nothing.
+MANY_LEVELS = 100
+# Backfitting adds what is missing more readily than it takes back what was overstated.
+_CAUTION = 0.75
+_WEIGHING_ROWS = 2**15
+
+
+class Effect:
+    """``directions`` gives each class's, if the feature is constrained: 1, -1, or 0 for no effect."""
+
+    def __init__(self, position: int, column: Column, directions: Sequence[int] | None) -> None:
+        self.position, self.directions = position, directions
+        self.counts = column.counts
+        self.sizes: Floats = column.counts.sum(axis=0)
+        self.ordered = isinstance(column.feature, Bins)
+        self._positions = np.full(len(self.sizes), np.nan)
+        if self.ordered:
+            # Mostly by rank, but a frequent value, like 0, stands further from its neighbours.
+            sizes = self.sizes[FIRST:]
+            by_weight = (sizes.cumsum() - sizes / 2) / max(sizes.sum(), 1e-300)
+            self._positions[FIRST:] = (
+                0.7 / len(sizes) * np.arange(0.5, len(sizes)) + 0.3 * by_weight
+            )
+        self.start = np.zeros_like(self.counts)
+        self._correction = np.zeros_like(self.counts)
+        #: The leave-one-out log likelihood of the feature alone.
+        self.strength = -np.inf
+
+    @property
+    def evidence(self) -> Floats:
+        return self.start + self._correction
+
+    def begin(self, shares: Floats) -> Floats:
+        """Start from naive Bayes; return what leaving a row out adds to its own class's evidence."""
+        out = np.empty((2, *self.counts.shape))
+        self.strength = naive_evidence(self.counts, shares, self._positions, self.ordered, out)
+        if not self.ordered and len(self.sizes) > MANY_LEVELS:
+            return np.zeros_like(self.counts)
+        evidence, left_out = np.log(out)
+        self.start = evidence - evidence[0] if len(evidence) == 2 else evidence
+        if self.directions:
+            own = zip(self.start, self.directions, strict=True)
+            self.start = np.array([monotone(row, self.sizes, direction) for row, direction in own])
+        return np.asarray(left_out)
+
+    def improve(self, label: int, residuals: Residuals) -> float:
+        """Take one step, and return about how much log likelihood it wins."""
+        cells = (self.position, self.position, 0)
+        sums, correction = residuals.sums(cells, len(self.sizes)), self._correction[label]
+        step = correct(sums, correction, self._positions, self.ordered, STEP_LIMIT)
+        if self.directions:
+            now = self.start[label] + correction
+            step = monotone(now + step, sums[1], self.directions[label]) - now
+        correction += step
+        residuals.step(cells, step)
+        return float(step @ sums[0]) / 2
+
+
+def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Floats, Floats]:
+    """Give each effect its naive Bayes evidence, weighed down for what the features share.
+
+    Returns the prior and each row's scores. The one weight is fitted to leave-one-out evidence.
+    """
+    totals = np.bincount(cases.classes, cases.weights, cases.class_count)
+    shares = np.array([totals, np.maximum(totals - 1, totals / 2)]) / totals.sum()
+    left_out = [Table([effect.position], effect.begin(shares)) for effect in effects]
+    scores = np.zeros((cases.class_count, len(cases.classes)))
+    Tables([Table([e.position], e.start) for e in effects], len(totals)).add(cases.codes, scores)
+    rows = some_rows(len(cases.classes), _WEIGHING_ROWS, seed)
+    some = cases.sample(rows)
+    truth = some.classes == np.arange(cases.class_count)[:, None]
+    own = np.zeros(truth.shape)
+    Tables(left_out, len(totals)).add(some.codes, own)
+    honest = (scores if rows is None else scores[:, rows]) + own * truth
+    prior = np.log(shares[0])
+    weight = _CAUTION * _best_weight(honest, prior, truth, some.weights)
+    for effect in effects:
+        effect.start *= weight
+    scores *= weight
+    scores += prior[:, None]
+    return prior, scores
+
+
+def _best_weight(evidence: Floats, prior: Floats, truth: Flags, weights: Floats) -> float:
+    """Newton's method from 0, where the curvature is greatest, so it climbs without overshooting."""
+    observed = float(((evidence * truth).sum(axis=0) * weights).sum())
+    weight = 0.0
+    for _ in range(8):
+        weighted = softmax(prior[:, None] + weight * evidence) * evidence
+        means = weighted.sum(axis=0)
+        curvature = float((((weighted * evidence).sum(axis=0) - means**2) * weights).sum())
+        step = (observed - float((means * weights).sum())) / (curvature + 1)
+        weight = min(max(weight + step, 0.0), 1.2)
+        if abs(step) <= 0.15 * weight or weight in (0.0, 1.2):
+            break
+    return weight

@@ -1,0 +1,416 @@
+"""What every fitted model can do: predict, decide, explain, evaluate and be saved."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self, TypeVar
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from likelier.classify import explanation
+from likelier.classify.evidence import Evidence, log_total, softmax
+from likelier.classify.features import Encoded, encode
+from likelier.classify.training import Outcomes, outcomes, unknown_note
+from likelier.core import threads as threading
+from likelier.core.arrays import Floats
+from likelier.core.atomic import PathLike
+from likelier.core.errors import LikelierError, check_choice, check_whole, warn
+from likelier.core.words import counted, listed, quoted
+from likelier.decision.evaluation import Evaluation, Trial, assess, normal_quantile
+from likelier.decision.loss import Loss
+from likelier.decision.policy import Policy, Stakes, first_least, within_quota
+from likelier.tables.labels import Label, LabelIndex
+from likelier.tables.names import Named, as_names
+from likelier.tables.part import Batch, stacked
+from likelier.tables.table import Data, Table, scan
+from likelier.tables.types import NUMBER, TEXT, Wanted
+
+_Answer = TypeVar("_Answer")
+
+
+class State(msgspec.Struct, frozen=True):
+    """All that a model remembers, which is what it saves. Each kind of model adds to it."""
+
+    target: str
+    weights: str | None
+    notes: list[str]
+
+
+class Scored(NamedTuple):
+    batch: Batch
+    encoded: Encoded
+    #: The prior plus all evidence, classes by rows.
+    scores: Floats
+
+
+class Model(ABC):
+    """A fitted classifier. It never changes, so threads may share it."""
+
+    def __init__(
+        self, state: State, classes: list[Label], evidence: Evidence, notes: list[str]
+    ) -> None:
+        self._state, self._classes, self._evidence = state, classes, evidence
+        self._notes = tuple(dict.fromkeys([*state.notes, *notes]))
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: Data, target: str) -> Self: ...
+
+    @abstractmethod
+    def refit(self, batch: Batch) -> Self:
+        """A model with the same columns and settings, from other rows of the training table."""
+
+    @abstractmethod
+    def with_priors(self, priors: Any) -> Self: ...
+
+    @property
+    def target(self) -> str:
+        return self._state.target
+
+    @property
+    def weights(self) -> str | None:
+        """The column that held the frequencies of the training rows."""
+        return self._state.weights
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels, sorted, in the target's own type."""
+        return list(self._classes)
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that the model reads."""
+        return [feature.name for feature in self._evidence.features]
+
+    @property
+    def terms(self) -> list[str]:
+        """The pieces of evidence, by their names in ``explain``."""
+        return [" & ".join(self._evidence.names(term)) for term in self._evidence.terms]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was inferred, left out or found suspicious in training."""
+        return self._notes
+
+    def predict_proba(self, data: Data, *, threads: int | None = None) -> Floats:
+        """Posterior probabilities: a row for each case, a column for each of ``classes``."""
+        return self._array(data, lambda scored: softmax(scored.scores), threads)
+
+    def predict(self, data: Data, *, threads: int | None = None) -> np.ndarray[Any, Any]:
+        """The likeliest class of each case."""
+        best = self._run(scan(data), lambda scored: first_least(-scored.scores), threads=threads)
+        return np.array(self._classes)[np.concatenate(best)]
+
+    def discriminants(
+        self,
+        data: Data,
+        kind: Literal["posterior", "joint", "risk"] = "posterior",
+        loss: Loss | None = None,
+        *,
+        threads: int | None = None,
+    ) -> Floats:
+        """Functions whose largest value in a row marks the choice.
+
+        ``"posterior"`` is the probability of each class; ``"joint"`` the log of its prior times its
+        likelihood, which for a scorecard is known only up to a constant a row; ``"risk"`` minus the
+        expected loss of each of the loss's actions, by default under 0/1 loss.
+        """
+        check_choice("kind", kind, ("posterior", "joint", "risk"))
+        if kind != "risk":
+            if loss is not None:
+                raise LikelierError("A loss matters only to discriminants of kind='risk'.")
+            return self._array(
+                data, lambda s: s.scores if kind == "joint" else softmax(s.scores), threads
+            )
+        table, policy = scan(data), self.policy(loss)
+
+        def gains(scored: Scored) -> Floats:
+            return -policy.stakes(table, scored.batch).risks(softmax(scored.scores))
+
+        return self._array(table, gains, threads, policy.wanted(table))
+
+    def log_odds(
+        self, data: Data, of: Label | None = None, *, threads: int | None = None
+    ) -> Floats:
+        """The log odds of a class against all others.
+
+        Of two classes it is by default the second's, so it is positive where that is likelier.
+        With more, and none named, there is a column for each.
+        """
+        if len(self._classes) < 2:
+            raise LikelierError("There are no odds with only one class.")
+        chosen = (
+            [class_position(self._classes, of, "of")]
+            if of is not None
+            else list(range(len(self._classes)))
+        )
+        chosen = chosen[-1:] if len(self._classes) == 2 else chosen
+
+        def odds(scored: Scored) -> Floats:
+            scores = scored.scores
+            return np.stack([scores[k] - log_total(np.delete(scores, k, axis=0)) for k in chosen])
+
+        table = self._array(data, odds, threads)
+        return table[:, 0] if len(chosen) == 1 else table
+
+    def decide(
+        self,
+        data: Data,
+        loss: Loss | None = None,
+        reasons: int = 0,
+        max_refer: float | None = None,
+        *,
+        keep: Named | bool = None,
+        threads: int | None = None,
+    ) -> pl.DataFrame:
+        """Give each case the action with the least expected loss.
+
+        Parameters
+        ----------
+        loss
+            By default 0/1 loss, which picks the likeliest class.
+        reasons
+            How many to give: the terms that do most for the action over the next best one.
+        max_refer
+            At most so many cases, or such a share below 1, are referred: those where it saves most.
+        keep
+            Columns of ``data`` to put first; True for all.
+
+        Returns
+        -------
+        polars.DataFrame
+            ``action``, ``expected_loss``, ``p_<class>`` and ``reason_1`` on, one row a case.
+        """
+        check_whole("reasons", reasons, 0)
+        table, policy = scan(data), self.policy(loss)
+        policy.check_quota(max_refer)
+        kept = (
+            table.columns
+            if keep is True
+            else [table.find(n, "to keep") for n in as_names(keep or None)]
+        )
+        wanted: dict[str, Wanted] = dict.fromkeys(kept, "carry") | policy.wanted(table)
+
+        def weigh(scored: Scored) -> tuple[Stakes, Floats, Floats]:
+            stakes, probabilities = policy.stakes(table, scored.batch), softmax(scored.scores)
+            return stakes, probabilities, stakes.risks(probabilities)
+
+        referred = None
+        if max_refer is not None:
+            savings = self._run(
+                table, lambda s: policy.savings(weigh(s)[2]), wanted, threads, quiet=True
+            )
+            referred = within_quota(np.concatenate(savings), max_refer)
+
+        def work(scored: Scored) -> pl.DataFrame:
+            stakes, probabilities, risks = weigh(scored)
+            rows = slice(scored.batch.start, scored.batch.start + scored.batch.frame.height)
+            actions = policy.choose(risks, None if referred is None else referred[rows])
+            columns = policy.decisions(probabilities, risks, actions)
+            if reasons:
+                columns += explanation.reasons(
+                    self._evidence, scored.encoded, policy, stakes, probabilities, actions, reasons
+                )
+            return _beside([scored.batch.frame.get_column(name) for name in kept], columns)
+
+        return stacked(self._run(table, work, wanted, threads))
+
+    def explain(
+        self, data: Data, rows: Sequence[int] | None = None, *, threads: int | None = None
+    ) -> pl.DataFrame:
+        """All the evidence: ``row`` (from 0), ``term``, ``value``, ``class`` and ``evidence``.
+
+        With the term ``(prior)``, a softmax of each class's sum is ``predict_proba``. Of two
+        classes the first has evidence 0, so the second's sums to ``log_odds``; with more, evidence
+        is relative to the average class. ``rows`` limits it to some cases.
+        """
+
+        def work(scored: Scored) -> tuple[pl.DataFrame, int]:
+            start, count = scored.batch.start, scored.batch.frame.height
+            numbers, encoded = np.arange(start, start + count), scored.encoded
+            if rows is not None:
+                chosen = np.isin(numbers, rows)
+                some = self.score(scored.batch.where(chosen), self.reading(table)[0])
+                numbers, encoded = numbers[chosen], some.encoded
+            return explanation.explanation(self._evidence, self._classes, encoded, numbers), count
+
+        table = scan(data)
+        frames, counts = zip(*self._run(table, work, threads=threads), strict=True)
+        if (
+            sum(counts)
+            and rows is not None
+            and (absent := [r for r in rows if not 0 <= r < sum(counts)])
+        ):
+            raise LikelierError(
+                f"There is no row {absent[0]} in {table.name}, which has {sum(counts):,}, counted from 0."
+            )
+        return stacked(frames)
+
+    def evaluate(
+        self,
+        data: Data,
+        loss: Loss | None = None,
+        *,
+        max_refer: float | None = None,
+        weights: str | None = None,
+        level: float = 0.95,
+        threads: int | None = None,
+    ) -> Evaluation:
+        """Judge the decisions and probabilities on cases whose class is known.
+
+        Use cases that the model has not learnt from, or else ``cross_validate``. ``weights`` names
+        a column of row frequencies.
+        """
+        table, policy = scan(data), self.policy(loss)
+        policy.check_quota(max_refer)
+        normal_quantile(level)
+        target = table.find(self.target, "which holds the true classes")
+        weights = None if weights is None else table.find(weights, "to give the weights")
+        names, wanted = self.reading(table)
+        wanted = (
+            policy.wanted(table) | wanted | {target: TEXT} | ({weights: NUMBER} if weights else {})
+        )
+
+        def work(batch: Batch) -> tuple[Trial, list[int], int]:
+            known = outcomes(batch, target, weights)
+            scored = self.score(known.batch, names)
+            return (
+                self.trial(scored, known, policy.stakes(table, known.batch)),
+                scored.encoded.unseen,
+                known.unknown,
+            )
+
+        with threading.using(threads):
+            trials, unseen, unknown = zip(*table.map(work, wanted), strict=True)
+        notes = [
+            *table.notes,
+            *unknown_note(target, sum(unknown)),
+            *self._unseen_note(list(unseen)),
+        ]
+        return assess(
+            trials, policy, max_refer=max_refer, level=level, setting="On {cases}", notes=notes
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as versioned JSON, for ``likelier.load``."""
+        from likelier.classify.saved import save
+
+        save(self._state, path)
+
+    def __repr__(self) -> str:
+        head = (
+            f"{type(self).__name__} for {quoted(self.target)} ({listed(self._classes, 'or')}), with "
+            f"{counted(len(self._evidence.terms), 'term')} from {counted(len(self.features), 'column')}."
+        )
+        return "\n".join([head, *self.notes])
+
+    def policy(self, loss: Loss | None) -> Policy:
+        """A loss set against this model's classes."""
+        return self._zero_one if loss is None else Policy(loss, self._classes)
+
+    @cached_property
+    def _zero_one(self) -> Policy:
+        return Policy(Loss.zero_one(self._classes), self._classes)
+
+    def reading(self, table: Table) -> tuple[list[str], dict[str, Wanted]]:
+        """A table's names for the features' columns, and their types in training, which rule."""
+        features = self._evidence.features
+        names = [table.find(feature.name, "which the model needs") for feature in features]
+        return names, {name: feature.type for name, feature in zip(names, features, strict=True)}
+
+    def score(self, batch: Batch, names: list[str]) -> Scored:
+        encoded = encode(self._evidence.features, batch.frame, names)
+        scores, taken = self._evidence.scores(encoded)
+        if not taken:
+            raise self._refusal(batch, encoded, names)
+        return Scored(batch, encoded, scores)
+
+    def trial(self, scored: Scored, known: Outcomes, stakes: Stakes) -> Trial:
+        index = LabelIndex(self._classes)
+        positions = [index.find(spelling) for spelling in known.spellings]
+        truth = np.array([-1 if p is None else p for p in positions], dtype=np.int64)[known.codes]
+        if (truth < 0).any():
+            row = int(truth.argmin())
+            raise LikelierError(
+                f"{known.batch.place(row)}: the class {quoted(known.spellings[known.codes[row]])} "
+                f"is not one that the model knows, which are {listed(self._classes)}."
+            )
+        return Trial(scored.scores - log_total(scored.scores), truth, known.weights, stakes)
+
+    def _run(
+        self,
+        table: Table,
+        work: Callable[[Scored], _Answer],
+        also: Mapping[str, Wanted] | None = None,
+        threads: int | None = None,
+        *,
+        quiet: bool = False,
+    ) -> list[_Answer]:
+        names, wanted = self.reading(table)
+
+        def one(batch: Batch) -> tuple[_Answer, list[int]]:
+            scored = self.score(batch, names)
+            return work(scored), scored.encoded.unseen
+
+        with threading.using(threads):
+            parts = table.map(one, {**also, **wanted} if also else wanted)
+        if not quiet:
+            warn([*table.notes, *self._unseen_note([unseen for _, unseen in parts])])
+        return [answer for answer, _ in parts]
+
+    def _array(
+        self,
+        data: Data,
+        work: Callable[[Scored], Floats],
+        threads: int | None,
+        also: Mapping[str, Wanted] | None = None,
+    ) -> Floats:
+        blocks = self._run(scan(data), work, also, threads)
+        return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)).T
+
+    def _unseen_note(self, counts: list[list[int]]) -> list[str]:
+        if not any(map(any, counts)):
+            return []
+        totals = {name: sum(own) for name, *own in zip(self.features, *counts, strict=True)}
+        names = sorted((name for name in totals if totals[name]), key=lambda name: -totals[name])
+        return [
+            f"Took no evidence from {counted(sum(totals.values()), 'cell')} with a category that "
+            f"training never saw, in {listed(names)}."
+        ]
+
+    def _refusal(self, batch: Batch, encoded: Encoded, names: list[str]) -> LikelierError:
+        for position, term in enumerate(self._evidence.terms):
+            proper = np.isfinite(self._evidence.of_term(position, encoded)).all(axis=0)
+            if not proper.all():
+                row, name = int(proper.argmin()), names[term.features[0]]
+                value = batch.frame[row, name]
+                fault = (
+                    "a negative count"
+                    if getattr(term, "is_count", False) and value < 0
+                    else "too large"
+                )
+                return LikelierError(
+                    f"{batch.place(row)}: {quoted(name)} is {value}, which is {fault}."
+                )
+        return LikelierError(f"Some values in {batch.source} are too large to have a likelihood.")
+
+
+def class_position(classes: list[Label], label: Label, argument: str) -> int:
+    if (position := LabelIndex(classes).find(label)) is None:
+        raise LikelierError(f"{argument} must be {listed(classes, 'or')}, not {quoted(label)}.")
+    return position
+
+
+def _beside(kept: list[pl.Series], own: list[pl.Series]) -> pl.DataFrame:
+    """The input's columns, then ours. One that has a name of ours gets ``input_`` before it."""
+    ours = {series.name.casefold() for series in own}
+    taken = ours | {series.name.casefold() for series in kept}
+    for position, series in enumerate(kept):
+        if (name := series.name).casefold() in ours:
+            while name.casefold() in taken:
+                name = f"input_{name}"
+            taken.add(name.casefold())
+            kept[position] = series.alias(name)
+    return pl.DataFrame([*kept, *own])

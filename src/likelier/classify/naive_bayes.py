@@ -1,0 +1,292 @@
+"""Naive Bayes as the textbook has it: exact, and made of summaries that add and subtract."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from likelier.classify.evidence import Evidence, log_total
+from likelier.classify.features import Bins
+from likelier.classify.likelihoods import Estimates
+from likelier.classify.model import Model, State
+from likelier.classify.specification import Specification, aligned
+from likelier.classify.tally import Likelihood, Tally, regroup
+from likelier.classify.training import (
+    Roles,
+    frequencies,
+    leak_notes,
+    no_rows,
+    outcomes,
+    stated_priors,
+    unknown_note,
+)
+from likelier.core import threads as threading
+from likelier.core.arrays import Floats
+from likelier.core.envelope import require
+from likelier.core.errors import LikelierError
+from likelier.core.words import listed, quoted
+from likelier.tables.labels import label_text, merge_spellings
+from likelier.tables.names import Named, fold
+from likelier.tables.part import Batch
+from likelier.tables.table import Data, Table, mapped, scan
+from likelier.tables.types import NUMBER, TEXT
+
+
+class NaiveBayesState(State, frozen=True, tag="naive_bayes"):
+    likelihoods: list[Likelihood]
+    tally: Tally
+    alpha: float
+    #: As the user gave them, since a later batch may bring another class.
+    priors: dict[str, float] | str | None
+
+    def __post_init__(self) -> None:
+        summaries = self.tally.summaries
+        require(len(summaries) == len(self.likelihoods), "a likelihood lacks its summary")
+        require(all(map(Likelihood.fits, self.likelihoods, summaries)), "a summary does not fit")
+        require(self.alpha >= 0 and self.tally.totals.any(), "the counts are empty")
+        require(
+            len({isinstance(label, str) for label in self.tally.classes}) == 1, "classes mix types"
+        )
+        if min([self.tally.totals.min(), *(summary.smallest for summary in summaries)]) < 0:
+            raise LikelierError(
+                "A count is negative: only rows that a model has learnt from can be taken out."
+            )
+
+
+class NaiveBayes(Model):
+    """The textbook model: within a class, columns are independent.
+
+    ``a + b``, ``a - b`` and ``update`` give the model of the combined, or the remaining, rows.
+    Columns that overlap are counted twice, which makes the probabilities too extreme; to decide
+    with them, prefer ``Scorecard``.
+
+    Examples
+    --------
+    >>> past = {"sky": ["sun", "sun", "rain", "rain"], "play": ["yes", "yes", "no", "yes"]}
+    >>> model = NaiveBayes.fit(past, target="play")
+    >>> model.classes, model.predict_proba({"sky": ["rain"]}).round(3)
+    (['no', 'yes'], array([[0.357, 0.643]]))
+    """
+
+    _state: NaiveBayesState
+
+    def __init__(self, state: NaiveBayesState) -> None:
+        tally = state.tally
+        merged = merge_spellings(state.target, tally.classes, tally.totals)
+        if not (count := len(merged.labels)):
+            raise LikelierError("No class has any rows.")
+        # A class that has lost all its rows goes to a spare place after the others.
+        places = np.where(merged.positions < 0, count, merged.positions)
+        totals, summaries = regroup(
+            state.likelihoods, [tally], np.ones(len(places)), places, count + 1
+        )
+        estimates = Estimates(state.likelihoods, summaries, count, state.alpha)
+        self._parameters = estimates.parameters
+        self._priors = totals[:count] / totals[:count].sum()
+        if state.priors is not None:
+            self._priors = stated_priors(state.priors, merged.labels)
+        evidence = Evidence(estimates.features, np.log(self._priors), estimates.terms)
+        notes = [*merged.notes, *estimates.notes, *leak_notes(estimates.leaks, state.target)]
+        super().__init__(state, merged.labels, evidence, notes)
+
+    @classmethod
+    def fit(
+        cls,
+        data: Data,
+        target: str,
+        *,
+        ignore: Named = None,
+        categorical: Named = None,
+        weights: str | None = None,
+        priors: Any = None,
+        alpha: float = 1,
+        numeric: str | Mapping[str, str] = "gaussian",
+        bins: int | Mapping[str, Sequence[float]] = 10,
+        joint: Sequence[str] | Sequence[Sequence[str]] | bool | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> Self:
+        """Count and average the rows, in one pass.
+
+        Parameters
+        ----------
+        data, target, ignore, categorical, weights, priors, seed, threads
+            As in ``Scorecard.fit``.
+        alpha
+            Ghost counts added to every category, bin and multinomial column in every class.
+        numeric
+            The likelihood of number columns, for all or by column: ``"gaussian"``, ``"binned"``,
+            ``"bernoulli"`` (above 0 or not) or ``"multinomial"`` (counts). Text is categorical, and
+            truth values are Bernoulli.
+        bins
+            How many bins of equal frequency, or by column the edges themselves, as in another
+            model's ``edges``. Finding edges takes one more pass.
+        joint
+            A list of columns, or several lists, to model together in one table. True joins all,
+            which is the full Bayes table.
+        """
+        if not isinstance(alpha, Real) or not 0 <= alpha < np.inf:
+            raise LikelierError(f"alpha must be a number of at least 0, not {quoted(alpha)}.")
+        table = scan(data)
+        roles = Roles(table, target, ignore, categorical, weights)
+        specification = Specification(roles, numeric, bins, joint, seed)
+
+        def learn(batches: Iterator[Batch]) -> tuple[list[Likelihood], Tally, list[str]]:
+            first = next(batches)
+            features, notes = roles.features(first, frequencies(first, roles.weights))
+            likelihoods, more = specification.likelihoods(features, first)
+            names = [name for likelihood in likelihoods for name in likelihood.names]
+            tally, unknown = _fold(
+                table, chain([first], batches), likelihoods, names, roles.target, roles.weights
+            )
+            return likelihoods, tally, [*notes, *more, *unknown]
+
+        with threading.using(threads):
+            likelihoods, tally, notes = table.stream(learn, roles.wanted)
+        notes = [*table.notes, *notes]
+        model = cls(
+            NaiveBayesState(
+                roles.target, roles.weights, notes, likelihoods, tally, float(alpha), None
+            )
+        )
+        return model if priors is None else model.with_priors(priors)
+
+    def with_priors(self, priors: Any) -> Self:
+        """The same likelihoods under other class shares; None for those of the training rows."""
+        if priors is not None and not isinstance(priors, str):
+            shares = stated_priors(priors, self._classes).tolist()
+            priors = dict(zip(map(label_text, self._classes), shares, strict=True))
+        return type(self)(replace(self._state, priors=priors))
+
+    def update(self, data: Data, *, threads: int | None = None) -> Self:
+        """A new model that has also learnt from these rows."""
+        state, table = self._state, scan(data)
+        names, wanted = self.reading(table)
+        target = table.find(state.target, "which holds the classes")
+        weights = state.weights and table.find(state.weights, "which holds the weights")
+        wanted |= {target: TEXT if isinstance(self._classes[0], str) else "stored"}
+        wanted |= {weights: NUMBER} if weights else {}
+        with threading.using(threads):
+            tally, notes = table.stream(
+                lambda batches: _fold(table, batches, state.likelihoods, names, target, weights),
+                wanted,
+            )
+        return self._combined(tally, 1, [*table.notes, *notes])
+
+    def refit(self, batch: Batch) -> Self:
+        state = self._state
+        tally = Tally.of(
+            state.likelihoods, outcomes(batch, state.target, state.weights), self.features
+        )
+        return type(self)(replace(state, tally=tally))
+
+    def __add__(self, other: "NaiveBayes") -> Self:
+        if not isinstance(other, NaiveBayes):
+            return NotImplemented
+        return self._combined(self._matching(other._state), 1, other._state.notes)
+
+    def __sub__(self, other: "NaiveBayes") -> Self:
+        if not isinstance(other, NaiveBayes):
+            return NotImplemented
+        return self._combined(self._matching(other._state), -1, [])
+
+    def _matching(self, other: NaiveBayesState) -> Tally:
+        """Another model's tally in our order, if the two were set up alike."""
+        state = self._state
+        settings = {
+            "target": (fold(state.target), fold(other.target)),
+            "alpha": (state.alpha, other.alpha),
+            "priors": (state.priors, other.priors),
+        }
+        if differing := [name for name, (ours, theirs) in settings.items() if ours != theirs]:
+            raise LikelierError(
+                f"The models cannot be combined: they differ in {listed(differing)}."
+            )
+        order = aligned(state.likelihoods, other.likelihoods)
+        return replace(
+            other.tally, summaries=[other.tally.summaries[position] for position in order]
+        )
+
+    def _combined(self, other: Tally, sign: int, notes: list[str]) -> Self:
+        state = self._state
+        tally = Tally.pooled(state.target, state.likelihoods, [state.tally, other], [1, sign])
+        if not tally.totals.any():
+            raise LikelierError("No rows would be left to learn from.")
+        notes = list(dict.fromkeys([*state.notes, *notes]))
+        return type(self)(
+            NaiveBayesState(
+                state.target,
+                state.weights,
+                notes,
+                state.likelihoods,
+                tally,
+                state.alpha,
+                state.priors,
+            )
+        )
+
+    @property
+    def priors(self) -> Floats:
+        """The probability of each of ``classes`` before any evidence."""
+        return self._priors.copy()
+
+    @property
+    def parameter_count(self) -> int:
+        """The free parameters of the likelihoods, the priors aside."""
+        return self._parameters
+
+    @property
+    def edges(self) -> dict[str, list[float]]:
+        """The edges of the binned columns, to pass as ``bins`` to a model that is to be added."""
+        binned = (feature for feature in self._evidence.features if isinstance(feature, Bins))
+        return {
+            feature.name: feature.edges.tolist() for feature in binned if not feature.is_two_valued
+        }
+
+    def log_likelihood(self, data: Data, *, threads: int | None = None) -> Floats:
+        """log P(case | class), a column for each of ``classes``.
+
+        Multinomial counts get the probability of one sequence that has them: the coefficient,
+        equal for all classes, is left out.
+        """
+        return self._array(
+            data, lambda scored: scored.scores - self._evidence.prior[:, None], threads
+        )
+
+    def log_evidence(self, data: Data, *, threads: int | None = None) -> Floats:
+        """log P(case): the denominator of Bayes' rule."""
+        return self._array(data, lambda scored: log_total(scored.scores)[None], threads)[:, 0]
+
+    def __repr__(self) -> str:
+        head, _, notes = super().__repr__().partition("\n")
+        return f"{head} It has {self._parameters:,} parameters.\n{notes}".rstrip()
+
+
+def _fold(
+    table: Table,
+    batches: Iterator[Batch],
+    likelihoods: list[Likelihood],
+    names: list[str],
+    target: str,
+    weights: str | None,
+) -> tuple[Tally, list[str]]:
+    """Summarise the batches side by side, and merge them in their order."""
+
+    def summarise(batch: Batch) -> tuple[Tally, int]:
+        known = outcomes(batch, target, weights)
+        return Tally.of(likelihoods, known, names), known.unknown
+
+    held: list[Tally] = []
+    unknown = 0
+    for tally, left_out in mapped(summarise, batches):
+        unknown += left_out
+        if len(held) == 16:
+            held = [Tally.pooled(target, likelihoods, held, [1] * len(held))]
+        held.append(tally)
+    total = held[0] if len(held) == 1 else Tally.pooled(target, likelihoods, held, [1] * len(held))
+    if not total.totals.any():
+        raise no_rows(table, target)
+    return total, unknown_note(target, unknown)

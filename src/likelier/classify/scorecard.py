@@ -1,0 +1,279 @@
+"""The scorecard: the form of naive Bayes, with tables corrected so that its probabilities hold."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, Self, cast
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from likelier.classify.evidence import Evidence
+from likelier.classify.features import FIRST, Bins, Categories, CodedFeature
+from likelier.classify.fitting.cases import Column, code_cases
+from likelier.classify.fitting.effects import MANY_LEVELS
+from likelier.classify.fitting.schedule import fit_tables
+from likelier.classify.model import Model, State, class_position
+from likelier.classify.terms import Table
+from likelier.classify.training import (
+    Outcomes,
+    Roles,
+    frequencies,
+    leak_notes,
+    no_rows,
+    outcomes,
+    restates_target,
+    stated_priors,
+    unknown_note,
+)
+from likelier.core import threads as threading
+from likelier.core.arrays import Floats
+from likelier.core.envelope import require
+from likelier.core.errors import LikelierError, check_choice, check_whole, option
+from likelier.core.words import listed, quoted
+from likelier.summaries.sample import affordable_rows, bounded_sample
+from likelier.tables.labels import Label, merge_spellings
+from likelier.tables.names import Named
+from likelier.tables.part import Batch
+from likelier.tables.table import Data, scan
+from likelier.tables.types import ColumnType
+
+
+class Settings(msgspec.Struct, frozen=True):
+    pairs: bool
+    monotone: dict[str, Literal["increasing", "decreasing"]]
+    positive: Label | None
+    seed: int
+
+
+class ScorecardState(State, frozen=True, tag="scorecard"):
+    settings: Settings
+    classes: list[Label]
+    features: list[CodedFeature]
+    #: Each class's score for a typical training case.
+    prior: Floats
+    tables: list[Table]
+    #: The classes' shares of the training rows, and those stated for new cases, if any.
+    shares: Floats
+    priors: Floats | None
+
+    def __post_init__(self) -> None:
+        """A kernel trusts every index that these tables give it."""
+        count = len(self.classes)
+        require(count > 1 and len(set(map(type, self.classes))) == 1, "the classes are malformed")
+        for shares in self.shares, self.shares if self.priors is None else self.priors:
+            require(
+                self.prior.shape == shares.shape == (count,) and shares.min() > 0,
+                "a prior is malformed",
+            )
+        for table in self.tables:
+            require(
+                all(0 <= own < len(self.features) for own in table.features), "a feature is missing"
+            )
+            sizes, shape = [self.features[own].size for own in table.features], table.evidence.shape
+            if len(sizes) == 1 and not table.groups:
+                require(shape == (count, *sizes), "a table does not fit its feature")
+                continue
+            require(
+                len(sizes) == len(table.groups) == len(shape) - 1 == 2 and shape[0] == count,
+                "a pair is malformed",
+            )
+            for size, groups, limit in zip(sizes, table.groups, shape[1:], strict=True):
+                require(
+                    groups.shape == (size,) and groups.max() < limit,
+                    "a pair does not fit its features",
+                )
+
+
+class Scorecard(Model):
+    """The default model: calibrated, for two or many classes, with nothing to tune.
+
+    It is an additive logistic model started from naive Bayes: a prior, one table of evidence for
+    each column, and a few for pairs of columns.
+
+    Examples
+    --------
+    >>> past = {"late": [0, 0, 0, 1, 1] * 40, "risk": ["good", "good", "bad", "bad", "bad"] * 40}
+    >>> model = Scorecard.fit(past, target="risk")
+    >>> model.decide({"late": [0, 2]})["action"].to_list()
+    ['good', 'bad']
+    """
+
+    _state: ScorecardState
+
+    def __init__(self, state: ScorecardState) -> None:
+        prior = (
+            state.prior
+            if state.priors is None
+            else state.prior + np.log(state.priors / state.shares)
+        )
+        super().__init__(state, state.classes, Evidence(state.features, prior, state.tables), [])
+
+    @classmethod
+    def fit(
+        cls,
+        data: Data,
+        target: str,
+        *,
+        ignore: Named = None,
+        categorical: Named = None,
+        weights: str | None = None,
+        priors: Any = None,
+        pairs: bool = True,
+        monotone: Mapping[str, str] | None = None,
+        positive: Label | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+    ) -> Self:
+        """Learn from past cases.
+
+        Parameters
+        ----------
+        target
+            The column that holds each case's class. Rows where it is blank are left out.
+        ignore
+            Columns not to learn from. Identifiers are left out unasked, with a note.
+        categorical
+            Columns whose numbers are labels rather than quantities.
+        weights
+            A column of row frequencies: a weight of 2 is a repeated row.
+        priors
+            The classes' shares among new cases, if they differ from training: a dict, a list in
+            the order of ``classes``, or ``"uniform"``.
+        pairs
+            Whether to add tables for pairs of columns.
+        monotone
+            By column, ``"increasing"`` or ``"decreasing"``: with all else equal, the probability of
+            ``positive`` only moves that way as the column grows.
+        positive
+            The class that ``monotone`` speaks of; by default the rarer of two.
+        seed
+            For the samples that some steps take of a large table.
+        threads
+            At most so many; by default one a core. The result does not depend on it.
+        """
+        check_whole("seed", seed, 0)
+        table = scan(data)
+        roles = Roles(table, target, ignore, categorical, weights)
+        if not isinstance(monotone or {}, Mapping):
+            raise LikelierError("monotone must map columns to 'increasing' or 'decreasing'.")
+        directions = {
+            roles.feature(name, "monotone"): way for name, way in (monotone or {}).items()
+        }
+        for name, way in directions.items():
+            check_choice(f"The direction of {quoted(name)}", way, ("increasing", "decreasing"))
+        settings = Settings(bool(pairs), cast(Any, directions), positive, int(seed))
+
+        def checked(batches: Iterator[Batch]) -> Iterator[Batch]:
+            for batch in batches:  # Here a bad weight can still be named by its row.
+                frequencies(batch, roles.weights)
+                yield batch
+
+        size = affordable_rows(len(table.columns) + 16)
+        sample, rows = table.stream(
+            lambda batches: bounded_sample(checked(batches), size, seed), roles.wanted
+        )
+        known = outcomes(sample, roles.target, roles.weights)
+        if not known.batch.frame.height:
+            raise no_rows(table, roles.target)
+        types, left_out = roles.features(known.batch, known.weights)
+        notes = [*table.notes, *unknown_note(roles.target, known.unknown), *left_out]
+        if sample.frame.height < rows:
+            notes.append(
+                f"Learnt from a random {sample.frame.height:,} of the {rows:,} rows (seed {seed})."
+            )
+        with threading.using(threads):
+            model = cls(_learn(State(roles.target, roles.weights, notes), settings, known, types))
+        return model if priors is None else model.with_priors(priors)
+
+    def with_priors(self, priors: Any) -> Self:
+        """The same evidence under other class shares; None for those of the training rows."""
+        shares = None if priors is None else stated_priors(priors, self._classes)
+        return type(self)(replace(self._state, priors=shares))
+
+    def refit(self, batch: Batch) -> Self:
+        state = self._state
+        types = {feature.name: feature.type for feature in state.features}
+        known = outcomes(batch, state.target, state.weights)
+        return type(self)(_learn(state, state.settings, known, types)).with_priors(state.priors)
+
+
+def _learn(
+    base: State, settings: Settings, known: Outcomes, types: Mapping[str, ColumnType]
+) -> ScorecardState:
+    spelt = np.bincount(known.codes, known.weights, len(known.spellings)).astype(np.float64)
+    classes, positions, notes = merge_spellings(base.target, known.spellings, spelt)
+    if len(classes) < 2:
+        raise LikelierError(
+            f"Every row has {quoted(classes[0])} as its {quoted(base.target)}. "
+            "It takes cases of at least two classes to learn what tells them apart."
+        )
+    codes = np.maximum(positions, 0).astype(np.uint32)[known.codes]
+    totals = np.bincount(codes, known.weights).astype(np.float64)
+    cases, columns = code_cases(known, codes, len(classes), types, settings.seed)
+    features = [column.feature for column in columns]
+    if settings.positive is not None or settings.monotone:
+        settings = replace(settings, positive=classes[_positive(settings, classes, totals)])
+    directions = _directions(settings, classes, features)
+    prior, tables = fit_tables(cases, columns, directions, pairs=settings.pairs, seed=settings.seed)
+    notes = [*base.notes, *notes, *_remarks(base.target, settings, columns)]
+    return ScorecardState(
+        base.target,
+        base.weights,
+        notes,
+        settings,
+        classes,
+        features,
+        prior,
+        tables,
+        totals / totals.sum(),
+        None,
+    )
+
+
+def _positive(settings: Settings, classes: list[Label], totals: Floats) -> int:
+    if settings.positive is not None:
+        return class_position(classes, settings.positive, "positive")
+    if len(classes) > 2:
+        raise LikelierError(
+            f"Say which class monotone speaks of, for example {option('positive', classes[0])}."
+        )
+    return int(totals[1] <= totals[0])
+
+
+def _directions(
+    settings: Settings, classes: list[Label], features: list[CodedFeature]
+) -> dict[int, list[int]]:
+    """For each constrained feature, the way that each class's table may go.
+
+    Of many classes only the positive one may use the feature, or the others could move it back.
+    """
+    directions = {}
+    for position, feature in enumerate(features):
+        if way := settings.monotone.get(feature.name):
+            if not isinstance(feature, Bins):
+                raise LikelierError(
+                    f"{quoted(feature.name)} holds categories, which have no order to be monotone in."
+                )
+            sign = 1 if way == "increasing" else -1
+            own = [sign * (label == settings.positive) for label in classes]
+            directions[position] = [0, own[1] - own[0]] if len(classes) == 2 else own
+    return directions
+
+
+def _remarks(target: str, settings: Settings, columns: list[Column]) -> Iterator[str]:
+    for column in columns:
+        yield from column.notes
+        feature = column.feature
+        if isinstance(feature, Categories) and feature.size > MANY_LEVELS:
+            yield (
+                f"{quoted(feature.name)} has {feature.size - FIRST:,} categories. The fewer cases one "
+                "has, the nearer its evidence is held to none."
+            )
+    if dates := [column.feature.name for column in columns if column.feature.type.kind == "date"]:
+        yield f"Used the dates in {listed(dates)} by period. A later date gets the evidence of the latest."
+    if settings.monotone:
+        ways = ", ".join(f"{way} in {quoted(name)}" for name, way in settings.monotone.items())
+        yield f"The probability of {quoted(settings.positive)} is held {ways}."
+    yield from leak_notes(
+        (column.feature.name for column in columns if restates_target(column.counts)), target
+    )

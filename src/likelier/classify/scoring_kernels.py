@@ -1,0 +1,59 @@
+"""Kernels that add evidence to scores. Scores are classes by rows, so inner loops run along rows."""
+
+import numpy as np
+
+from likelier.core.arrays import Codes, Flags, Floats, Ints
+from likelier.core.jit import kernel
+
+_BLOCK = 1024
+
+
+@kernel
+def add_tables(
+    codes: Codes, layout: Ints, groups: Codes, evidence: Floats, speaks: Flags, scores: Floats
+) -> None:
+    """Add each table's evidence for the cell that each row falls in.
+
+    A row of ``layout`` is a table: its first cell in ``evidence``, its feature, and for a pair the
+    second feature, the width of the table, and where in ``groups`` each feature's codes are mapped
+    to its rows and columns. A block of scores stays in cache while all tables pass over it, and a
+    table is skipped for any class that it says nothing about.
+    """
+    cells = np.empty(_BLOCK, dtype=np.uint32)
+    for start in range(0, scores.shape[1], _BLOCK):
+        stop = min(start + _BLOCK, scores.shape[1])
+        for table in range(len(layout)):
+            found = codes[layout[table, 1], start:stop]
+            if layout[table, 2] >= 0:
+                second, width = codes[layout[table, 2], start:stop], np.uint32(layout[table, 3])
+                down, across = groups[layout[table, 4] :], groups[layout[table, 5] :]
+                for row in range(len(found)):
+                    cells[row] = down[found[row]] * width + across[second[row]]
+                found = cells[: stop - start]
+            for label in range(len(scores)):
+                if speaks[table, label]:
+                    own, block = evidence[label, layout[table, 0] :], scores[label, start:stop]
+                    for row in range(len(found)):
+                        block[row] += own[found[row]]
+
+
+@kernel
+def add_parabolas(values: Floats, parabolas: Floats, scores: Floats) -> int:
+    """Add, for each value but a blank, a parabola in it; return how many values are negative.
+
+    A row of ``parabolas`` is a class: its centre, and the height, slope and curvature there.
+    """
+    negative = 0
+    for start in range(0, len(values), _BLOCK):
+        own = values[start : start + _BLOCK]
+        for row in range(len(own)):
+            negative += own[row] < 0
+        for label in range(len(scores)):
+            centre, height = parabolas[label, 0], parabolas[label, 1]
+            slope, curvature = parabolas[label, 2], parabolas[label, 3]
+            block = scores[label, start : start + _BLOCK]
+            for row in range(len(own)):
+                gap = own[row] - centre
+                term = height + gap * (slope + curvature * gap)
+                block[row] += term if gap == gap else 0.0
+    return negative

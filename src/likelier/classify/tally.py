@@ -1,0 +1,188 @@
+"""The sufficient statistics of naive Bayes, which add and subtract."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal, Self, cast
+
+import msgspec
+import numpy as np
+
+from likelier.classify.features import FIRST, Bins, Categories, Feature, Measure, extract
+from likelier.classify.training import Outcomes, check_class_count
+from likelier.core import limits
+from likelier.core.arrays import Codes, Floats, Ints
+from likelier.core.envelope import require
+from likelier.core.errors import LikelierError
+from likelier.core.words import figure, listed, quoted
+from likelier.summaries.crosstab import CrossTab, counts_by_class
+from likelier.summaries.kernels import recode
+from likelier.summaries.moments import ROUNDING, Grouping, Moments
+from likelier.tables.columns import Coded
+from likelier.tables.labels import Label, is_blank, label_text
+
+
+class Likelihood(msgspec.Struct, frozen=True):
+    """How one column, or one joint group, is modelled. Categories get their levels from the counts."""
+
+    kind: Literal["table", "gaussian", "multinomial"]
+    features: list[Feature]
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def fits(self, summary: CrossTab | Moments) -> bool:
+        if isinstance(summary, Moments):
+            return self.kind != "table" and [type(f) for f in self.features] == [Measure]
+        return (
+            self.kind == "table"
+            and len(summary.axes) == len(self.features)
+            and all(
+                axis == _bin_labels(feature)
+                if isinstance(feature, Bins)
+                else isinstance(feature, Categories)
+                for feature, axis in zip(self.features, summary.axes, strict=True)
+            )
+        )
+
+
+class Tally(msgspec.Struct, frozen=True):
+    """A summary for each likelihood. Labels keep their spellings, so that merging loses nothing."""
+
+    classes: list[Label]
+    totals: Floats
+    summaries: list[CrossTab | Moments]
+
+    def __post_init__(self) -> None:
+        count = len(self.classes)
+        require(self.totals.shape == (count,), "the totals do not match the classes")
+        require(all(s.classes == count for s in self.summaries), "a summary lacks a class")
+
+    @classmethod
+    def of(cls, likelihoods: Sequence[Likelihood], known: Outcomes, names: Sequence[str]) -> Self:
+        """Summarise a batch; ``names`` are its own for the likelihoods' columns, in order."""
+        features = [feature for likelihood in likelihoods for feature in likelihood.features]
+        columns = iter(
+            extract(known.batch.frame, names, [isinstance(f, Categories) for f in features])
+        )
+        count, grouping = len(known.spellings), None
+        summaries: list[CrossTab | Moments] = []
+        for likelihood in likelihoods:
+            own = [next(columns) for _ in likelihood.features]
+            if likelihood.kind == "table":
+                summaries.append(_crosstab(likelihood, own, known))
+            else:
+                grouping = grouping or Grouping.of(known.codes, count, known.weights)
+                summaries.append(_moments(likelihood, cast(Floats, own[0]), grouping, known))
+        return cls(
+            known.spellings,
+            np.bincount(known.codes, known.weights, count).astype(np.float64),
+            summaries,
+        )
+
+    @classmethod
+    def pooled(
+        cls,
+        target: str,
+        likelihoods: Sequence[Likelihood],
+        parts: "Sequence[Tally]",
+        signs: Sequence[int],
+    ) -> Self:
+        """The sum of the parts, less those whose sign is -1."""
+        labels = [label for part in parts for label in part.classes]
+        if len({isinstance(label, str) for label in labels}) > 1:
+            labels = list(map(label_text, labels))
+        index = {label: position for position, label in enumerate(dict.fromkeys(labels))}
+        check_class_count(target, list(index))
+        classes = np.array([index[label] for label in labels], dtype=np.int64)
+        by_class = np.repeat(
+            np.array(signs, dtype=np.float64), [len(part.classes) for part in parts]
+        )
+        return cls(list(index), *regroup(likelihoods, parts, by_class, classes, len(index)))
+
+
+def regroup(
+    likelihoods: Sequence[Likelihood],
+    parts: Sequence[Tally],
+    signs: Floats,
+    classes: Ints,
+    count: int,
+) -> tuple[Floats, list[CrossTab | Moments]]:
+    """Totals and summaries with the parts' classes, laid end to end, merged into ``classes``."""
+    weights = np.concatenate([part.totals for part in parts])
+    totals = np.bincount(classes, weights * signs, count).astype(np.float64)
+    totals[np.abs(totals) <= ROUNDING * np.bincount(classes, weights, count)] = 0
+    summaries: list[CrossTab | Moments] = []
+    for likelihood, *own in zip(likelihoods, *(part.summaries for part in parts), strict=True):
+        if likelihood.kind == "table":
+            _check_size(likelihood, list(map(len, CrossTab.united_axes(own))), count)
+        summaries.append(type(own[0]).pooled(own, signs, classes, count))
+    return totals, summaries
+
+
+def _bin_labels(feature: Bins) -> list[str]:
+    return list(map(str, range(feature.size - FIRST)))
+
+
+def _check_size(likelihood: Likelihood, levels: list[int], classes: int) -> None:
+    if len(levels) == 1:
+        return
+    parameters = classes * (math.prod(levels) - 1)
+    if parameters > limits.JOINT_PARAMETERS or len(levels) > 30:
+        naive = classes * sum(size - 1 for size in levels)
+        raise LikelierError(
+            f"A joint table of {listed(likelihood.names, most=3)} has {parameters:,} parameters, "
+            f"where naive Bayes has {naive:,}. The limit is {limits.JOINT_PARAMETERS:,}, over at most "
+            "30 columns: no data could fill it. Declare smaller groups, or use the Scorecard."
+        )
+
+
+def _crosstab(likelihood: Likelihood, columns: list[Floats | Coded], known: Outcomes) -> CrossTab:
+    """Count the rows in which no member is blank."""
+    axes, codes = zip(*map(_axis, likelihood.features, columns), strict=True)
+    levels, count = list(map(len, axes)), len(known.spellings)
+    _check_size(likelihood, levels, count)
+    cells = codes[0]
+    if len(axes) > 1:
+        filled = np.all([own >= FIRST for own in codes], axis=0)
+        cells = np.zeros(len(filled), dtype=np.uint32)
+        if filled.any():
+            cells[filled] = FIRST + np.ravel_multi_index(
+                [own[filled] - FIRST for own in codes], levels
+            )
+    counts = counts_by_class(known.codes, count, cells, FIRST + math.prod(levels), known.weights)
+    return CrossTab(list(axes), counts[:, FIRST:].reshape(count, *levels))
+
+
+def _axis(feature: Feature, column: Floats | Coded) -> tuple[list[str], Codes]:
+    if isinstance(column, Coded):
+        texts = [None if is_blank(label) else label_text(label) for label in column.labels]
+        index = {
+            text: FIRST + position
+            for position, text in enumerate(dict.fromkeys(filter(None, texts)))
+        }
+        codes = np.empty_like(column.codes)
+        recode(
+            column.codes, np.array([index.get(t or "", 0) for t in texts], dtype=np.uint32), codes
+        )
+        return list(index), codes
+    assert isinstance(feature, Bins)
+    codes = np.empty(len(column), dtype=np.uint32)
+    feature.encode(column, codes)
+    return _bin_labels(feature), codes
+
+
+def _moments(
+    likelihood: Likelihood, values: Floats, grouping: Grouping, known: Outcomes
+) -> Moments:
+    moments, negative = Moments.of(values, grouping)
+    if negative and likelihood.kind == "multinomial":
+        row, fault = int(np.nanargmin(values)), "a count cannot be negative"
+    elif not np.isfinite(moments.squares + moments.mean).all():
+        row, fault = int(np.nanargmax(np.abs(values))), "that is too large to have a variance"
+    else:
+        return moments
+    raise LikelierError(
+        f"{known.batch.place(row)}: {quoted(likelihood.names[0])} is {figure(values[row])}, and "
+        f"{fault}. Mend it, or model the column as 'binned'."
+    )

@@ -1,0 +1,228 @@
+"""What both models do before they learn: settle the columns' roles, and read classes and weights."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from likelier.classify.features import Bins
+from likelier.core import limits
+from likelier.core.arrays import Codes, Floats
+from likelier.core.errors import LikelierError, option
+from likelier.core.words import counted, figure, listed, quoted
+from likelier.tables.columns import coded, numbers
+from likelier.tables.labels import Label, LabelIndex, is_blank
+from likelier.tables.names import Named, as_names
+from likelier.tables.part import Batch
+from likelier.tables.table import Table
+from likelier.tables.types import NUMBER, TEXT, ColumnType, Wanted
+
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|idx|row|ref|rownum)$|^id[\W_]|^unnamed)"
+    r"|[a-z](Id|ID|No|Number)$|^column_1$|^#$"
+)
+_PEEK = 40
+
+
+class Roles:
+    """What the user said each column of a table is for."""
+
+    def __init__(
+        self, table: Table, target: str, ignore: Named, categorical: Named, weights: str | None
+    ) -> None:
+        if not isinstance(target, str | int):
+            raise LikelierError("Name the column that holds each case's class, with target.")
+        self.table = table
+        self.target = table.find(str(target), "to be the target")
+        self.weights = None if weights is None else table.find(str(weights), "to give the weights")
+        if self.weights == self.target:
+            raise LikelierError("The target cannot also be the weights.")
+        ignored = {table.find(name, "to ignore") for name in as_names(ignore)}
+        left_out = ignored | {self.target, self.weights}
+        self._candidates = dict.fromkeys(name for name in table.columns if name not in left_out)
+        self._categorical = {table.find(n, "to be categorical") for n in as_names(categorical)}
+        #: Columns that the user has given a part to play, and that no rule of ours may leave out.
+        self._insisted = self._categorical | {
+            n for n, kind in table.declared.items() if kind is NUMBER
+        }
+
+    def feature(self, name: str, argument: str) -> str:
+        """The table's name for a column that an argument says how to use."""
+        own = self.table.find(name, f"which {argument} names")
+        if own not in self._candidates:
+            raise LikelierError(f"{argument} names {quoted(own)}, which is not among the features.")
+        self._insisted.add(own)
+        return own
+
+    @property
+    def wanted(self) -> dict[str, Wanted]:
+        wanted: dict[str, Wanted] = {
+            name: TEXT if name in self._categorical else "infer" for name in self._candidates
+        }
+        return wanted | {self.target: "stored"} | ({self.weights: NUMBER} if self.weights else {})
+
+    def features(self, batch: Batch, weights: Floats) -> tuple[dict[str, ColumnType], list[str]]:
+        """The columns to learn from, with their types, and notes on those left out."""
+        features: dict[str, ColumnType] = {}
+        left_out: dict[str, list[str]] = {}
+        # A row that stands for several cases is not told apart by being different.
+        single = float(weights.sum()) <= 1.05 * len(weights) or len(weights) >= 1000
+        for name in self._candidates:
+            kind, series = batch.types[name], batch.frame.get_column(name)
+            if kind.kind != "other" and (
+                name in self._categorical or self.table.declared.get(name) is TEXT
+            ):
+                kind = kind if kind.kind == "text" else TEXT
+            if kind.kind == "empty":
+                left_out.setdefault("holding no values", []).append(name)
+            elif kind.kind == "other":
+                left_out.setdefault("holding neither numbers, dates nor labels", []).append(name)
+            elif name not in self._insisted and _is_identifier(series, kind, single):
+                cause = (
+                    "as an identifier: a different value in every row tells nothing of a new one"
+                )
+                left_out.setdefault(cause, []).append(name)
+            else:
+                features[name] = kind
+        return features, [
+            f"Left out {listed(names)}, {cause}." for cause, names in left_out.items()
+        ]
+
+
+def _is_identifier(series: pl.Series, kind: ColumnType, single: bool) -> bool:
+    """All different, and either text, a row count, or whole numbers under a name like "id"."""
+    named = _IDENTIFIER_NAME.search(series.name) is not None
+    if not (kind.kind in ("text", "integer") or (named and kind.kind == "number")):
+        return False
+    first = series[:_PEEK].to_list()
+    if len(set(first)) < 0.9 * len(first) or not (named or single):
+        return False
+    count = series.count()
+    if count < (3 if named else 20):
+        return False
+    if kind.kind == "text":
+        return series.n_unique() >= 0.95 * count
+    values = series.drop_nulls().to_numpy() if series.has_nulls() else series.to_numpy()
+    span = float(values.max()) - float(values.min()) + 1
+    if named:
+        return series.n_unique() >= 0.95 * count and bool((values % 1 == 0).all())
+    if span > 2 * count:
+        return False
+    rising = bool((values[1:] > values[:-1]).all())
+    return rising or (span == count and series.n_unique() == count)
+
+
+class Outcomes(NamedTuple):
+    """The rows of a batch that can be learnt from, with their classes and weights."""
+
+    batch: Batch
+    #: Classes as they are spelt in this batch; not all need occur.
+    spellings: list[Label]
+    codes: Codes
+    weights: Floats
+    #: Rows that were left out for a blank target.
+    unknown: int
+
+
+def frequencies(batch: Batch, name: str | None) -> Floats:
+    if name is None:
+        return np.ones(batch.frame.height)
+    [weights] = numbers(batch.frame, [name])
+    if not (proper := (weights >= 0) & (weights < np.inf)).all():
+        row = int(proper.argmin())
+        value = "blank" if np.isnan(weights[row]) else figure(weights[row])
+        raise LikelierError(
+            f"{batch.place(row)}: the weight {quoted(name)} is {value}. It must be 0 or more."
+        )
+    return weights.copy()
+
+
+def outcomes(batch: Batch, target: str, weight_column: str | None) -> Outcomes:
+    if batch.types[target].kind == "other":
+        raise LikelierError(
+            f"The target {quoted(target)} holds {batch.frame[target].dtype}, not labels."
+        )
+    weights = frequencies(batch, weight_column)
+    [(codes, labels)] = coded(batch.frame, [target])
+    used = np.zeros(len(labels), dtype=np.bool_)
+    used[codes] = True
+    known = used & np.array([not is_blank(label) for label in labels], dtype=np.bool_)
+    spellings = [
+        label for label, kept in zip(labels, known, strict=True) if kept and label is not None
+    ]
+    check_class_count(target, spellings)
+    unknown = 0
+    if (known != used).any() or (weight_column and not weights.all()):
+        unknown = int(np.count_nonzero(~known[codes]))
+        keep = known[codes] & (weights > 0)
+        batch, codes, weights = batch.where(keep), codes[keep], weights[keep]
+    if not known[: len(spellings)].all():
+        codes = (np.cumsum(known) - 1).astype(np.uint32)[codes]
+    return Outcomes(batch, spellings, codes, weights, unknown)
+
+
+def check_class_count(target: str, classes: Sequence[Label]) -> None:
+    fractions = sum(isinstance(label, float) and not label.is_integer() for label in classes)
+    if len(classes) > limits.CLASSES or fractions > 20:
+        raise LikelierError(
+            f"The target {quoted(target)} has {len(classes):,} different values, like "
+            f"{listed(classes[:3])}. It must hold classes, at most {limits.CLASSES:,}; "
+            "cut a quantity into ranges first."
+        )
+
+
+def no_rows(table: Table, target: str) -> LikelierError:
+    return LikelierError(
+        f"There are no rows with a value of {quoted(target)} in {table.name} to learn from."
+    )
+
+
+def unknown_note(target: str, rows: int) -> list[str]:
+    return [f"Left out {counted(rows, 'row')} with a blank {quoted(target)}."] if rows else []
+
+
+def stated_priors(priors: Any, classes: Sequence[Label]) -> Floats:
+    """Priors in the order of the classes, from "uniform", a mapping or a sequence."""
+    if isinstance(priors, str) and priors == "uniform":
+        return np.full(len(classes), 1 / len(classes))
+    if isinstance(priors, Mapping):
+        index = LabelIndex(classes)
+        by_position = {index.find(label): share for label, share in priors.items()}
+        if by_position.keys() != set(range(len(classes))) or len(priors) != len(classes):
+            raise LikelierError(
+                f"priors names {listed(priors)}, but the classes are {listed(classes)}."
+            )
+        priors = [by_position[position] for position in range(len(classes))]
+    try:
+        shares = np.array(list(priors), dtype=np.float64)
+    except (TypeError, ValueError):
+        shares = np.zeros(0)
+    if shares.shape != (len(classes),) or not (shares > 0).all() or abs(shares.sum() - 1) > 0.005:
+        raise LikelierError(
+            f"priors must be 'uniform', or a share above 0 for each of {listed(classes)}, "
+            "and the shares must sum to 1."
+        )
+    return shares / shares.sum()
+
+
+def restates_target(counts: Floats) -> bool:
+    """Whether a column all but gives the class away, from its counts of classes by values."""
+    sizes, totals = counts.sum(axis=0), counts.sum(axis=1)
+    # A value that occurs once is right by default, so it counts as a miss.
+    misses = float(sizes.sum() - counts.max(axis=0) @ (sizes > 1))
+    guessing = float(totals.sum() - totals.max())
+    return guessing >= 5 and misses <= 0.01 * guessing
+
+
+def leak_notes(names: Iterable[str], target: str) -> list[str]:
+    return [
+        f"{quoted(name)} all but restates {quoted(target)}, so it is a likely leak. If it is not "
+        f"known when you decide, leave it out with {option('ignore', [name])}."
+        for name in names
+    ]
+
+
+def truth_values(name: str, kind: ColumnType) -> Bins:
+    return Bins(name, kind, np.array([0.5]))

@@ -1,0 +1,45 @@
+"""The ``likelier`` command. Its modules import numerical libraries only once a command runs."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from likelier import __version__
+from likelier.cli import terminal
+from likelier.cli.decide import decide
+from likelier.cli.evaluate import evaluate
+from likelier.cli.explain import explain
+from likelier.cli.train import train
+from likelier.core.errors import LikelierError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            with terminal.attended():
+                return super().invoke(context)
+        except LikelierError as error:
+            terminal.say(f"Error: {error}")
+            context.exit(2)
+
+
+@click.group(cls=_Commands, commands=[decide, train, evaluate, explain])
+@click.version_option(__version__, prog_name="likelier")
+def likelier() -> None:
+    """Turn tables into decisions, and say how sure they are.
+
+    \b
+    likelier decide new.csv --history past.csv --target outcome --loss loss.csv
+    """
+
+
+def main() -> None:
+    # No command needs BLAS threads, and starting them costs time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in sys.stdout, sys.stderr:  # A terminal that lacks a character shows its code.
+        with suppress(AttributeError):
+            stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    likelier(prog_name="likelier", help_option_names=["-h", "--help"], max_content_width=100)

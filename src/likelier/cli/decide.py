@@ -1,0 +1,83 @@
+"""``likelier decide``"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from likelier.cli.models import (
+    Costs,
+    Fitting,
+    Origin,
+    costs_options,
+    fitting_options,
+    origin_options,
+)
+from likelier.cli.options import threads_option
+from likelier.cli.output import Output, output_options
+from likelier.cli.reading import Reading, reading_options
+from likelier.core.display import text_table
+from likelier.core.words import counted, figure, printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SHOWN = 10
+
+
+@click.command()
+@click.argument("new")
+@origin_options
+@costs_options
+@click.option("--reasons", type=int, default=3, show_default=True, help="Reasons to give a case.")
+@output_options
+@fitting_options
+@reading_options
+@threads_option
+def decide(
+    new: str,
+    origin: Origin,
+    costs: Costs,
+    reasons: int,
+    output: Output,
+    fitting: Fitting,
+    reading: Reading,
+) -> None:
+    """Give each case in NEW the action with the least expected loss.
+
+    \b
+    likelier decide new.csv --history past.csv --target outcome --loss loss.csv --refer 40
+    likelier decide new.csv --model model.json --loss loss.csv --out decisions.csv
+    """
+    past = origin.past(reading)
+    cases = reading.open(new, for_model=True)
+    output.check(cases, past, origin.model, costs.loss)
+    table = costs.table()
+    model = origin.obtain(past, fitting)
+    # The first column is usually what names a case.
+    keep = cases.columns if output.whole else cases.columns[:1]
+    reasons = reasons if output.whole else min(reasons, 1)
+    decisions = model.decide(
+        cases, costs.for_model(table, model), reasons, costs.max_refer, keep=keep
+    )
+    output.deliver(decisions, _answer(decisions, len(keep), whole=output.whole))
+
+
+def _answer(decisions: pl.DataFrame, kept: int, *, whole: bool) -> str:
+    if not decisions.height:
+        return "There are no cases to decide."
+    counts = decisions["action"].value_counts().sort(["count", "action"], descending=[True, False])
+    actions = ", ".join(f"{action} {count:,}" for action, count in counts.head(8).iter_rows())
+    actions += ", and others" * (counts.height > 8)
+    loss = float(decisions["expected_loss"].to_numpy().mean())
+    answer = (
+        f"Decided {counted(decisions.height, 'case')}: {actions}. "
+        f"The expected {'loss' if loss >= 0 else 'gain'} is {figure(abs(loss))} a case."
+    )
+    own = decisions.columns[kept:]
+    chances = [name for name in own if name.startswith("p_")]
+    shown = [decisions.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]
+    text = text_table(decisions[shown + ["reason_1"] * ("reason_1" in own)], _SHOWN)
+    hint = "" if whole else "\n\n--out FILE writes every case, with all its columns and reasons."
+    return f"{printable(answer)}\n\n{text}{hint}"

@@ -1,0 +1,71 @@
+"""Options that say where the whole table goes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from likelier.cli import terminal
+from likelier.cli.options import group
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from likelier.tables.table import Table
+
+
+def input_files(inputs: Iterable[Table | str | None]) -> list[Path]:
+    given = [source for source in inputs if source is not None]
+    return [file for s in given for file in ([Path(s)] if isinstance(s, str) else s.files)]
+
+
+@dataclass
+class Output:
+    out: str | None
+    as_json: bool
+
+    @property
+    def whole(self) -> bool:
+        """Whether anyone gets the whole table."""
+        return self.as_json or self.out is not None
+
+    def check(self, *inputs: Table | str | None) -> None:
+        from likelier.tables.writing import check_output
+
+        if self.out == "-" and self.as_json:
+            raise click.UsageError("--out - and --json both write to standard output. Choose one.")
+        if self.out not in (None, "-"):
+            check_output(str(self.out), input_files(inputs))
+
+    def deliver(self, table: pl.DataFrame, answer: str) -> None:
+        """Write the table where it was asked for, and print the answer unless the table is printed."""
+        from likelier.core.words import counted
+        from likelier.tables.writing import write, write_stream
+
+        if self.out not in (None, "-"):
+            write(table, str(self.out))
+            terminal.say(f"Wrote {counted(table.height, 'row')} to {self.out}.")
+        if self.as_json or self.out == "-":
+            write_stream(table, ".json" if self.as_json else ".csv", sys.stdout.buffer)
+        else:
+            print(answer)
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print the table as a list of records."
+)
+output_options = group(
+    "output",
+    Output,
+    click.option(
+        "--out",
+        metavar="FILE",
+        help="Write the whole table: .csv, .parquet, .json, .xlsx, or - for CSV on standard output.",
+    ),
+    json_option,
+)

@@ -1,0 +1,60 @@
+"""``likelier train``"""
+
+import click
+
+from likelier.cli import terminal
+from likelier.cli.evaluate import cross_validated, folds_option
+from likelier.cli.models import Costs, Fitting, costs_options, fitting_options
+from likelier.cli.options import level_option, threads_option
+from likelier.cli.output import Output, input_files, json_option
+from likelier.cli.reading import Reading, reading_options
+from likelier.core.atomic import check_destination
+from likelier.core.words import printable
+
+
+@click.command()
+@click.argument("history")
+@click.option("--out", metavar="FILE", help="Save the model, as JSON.")
+@costs_options
+@folds_option
+@level_option
+@json_option
+@fitting_options
+@reading_options
+@threads_option
+def train(
+    history: str,
+    out: str | None,
+    costs: Costs,
+    folds: int,
+    level: float,
+    as_json: bool,
+    fitting: Fitting,
+    reading: Reading,
+) -> None:
+    """Learn from the past cases in HISTORY, and say how well that works.
+
+    \b
+    likelier train past.csv --target outcome --loss loss.csv --out model.json
+    """
+    import polars as pl
+
+    from likelier.classify.validation import TooFewCases
+
+    past = reading.open(history)
+    if out is not None:
+        check_destination(out, input_files([past, costs.loss]))
+    table = costs.table()
+    model = fitting.fit(past)
+    answer, figures = printable(repr(model).partition("\n")[0]), pl.DataFrame()
+    if folds:
+        try:
+            result = cross_validated(model, past, costs, table, folds, level, fitting.seed)
+        except TooFewCases as cause:
+            terminal.note([str(cause)])
+        else:
+            answer, figures = f"{result.text(notes=False)}\n\n{answer}", result.table
+    if out is not None:
+        model.save(out)
+    Output(None, as_json).deliver(figures, answer)
+    terminal.say("--out FILE saves the model." if out is None else f"Saved the model as {out}.")

@@ -1,0 +1,49 @@
+"""Tables for people: rounded, cut to a screenful, and with users' text kept as text."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from likelier.core.words import counted, figure, printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_ROWS = 30
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return figure(value) if isinstance(value, float) else printable(str(value))
+
+
+def _rest(frame: pl.DataFrame, rows: int) -> str:
+    return f"... and {counted(frame.height - rows, 'more row')}" if frame.height > rows else ""
+
+
+def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
+    """Lay out a frame in columns, numbers to the right. No value is wrapped or cut."""
+    from rich.cells import cell_len
+
+    columns = []
+    for series in frame.head(rows):
+        cells = [printable(series.name), *map(_cell, series)]
+        width = max(map(cell_len, cells))
+        gaps = [" " * (width - cell_len(cell)) for cell in cells]
+        sides = (gaps, cells) if series.dtype.is_numeric() else (cells, gaps)
+        columns.append([left + right for left, right in zip(*sides, strict=True)])
+    lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
+    return "\n".join([*lines, _rest(frame, rows)]).rstrip()
+
+
+def html_table(frame: pl.DataFrame) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in frame.columns)
+    body = "".join(
+        "<tr>" + "".join(f"<td>{escape(_cell(value))}</td>" for value in row) + "</tr>"
+        for row in frame.head(_ROWS).iter_rows()
+    )
+    return (
+        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{_rest(frame, _ROWS)}"
+    )

@@ -1,0 +1,53 @@
+"""The one error, the one warning, and the checks of arguments that raise the error."""
+
+import sys
+import warnings
+from collections.abc import Collection, Iterable
+from numbers import Integral
+
+from likelier.core.words import listed, quoted
+
+
+class LikelierError(ValueError):
+    """Bad input. The message names the file, row, column or argument, and the way out."""
+
+
+class LikelierWarning(UserWarning):
+    """A note from a function whose result, a bare frame or array, has no room for notes."""
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Raise each note as a warning that points at the caller's own line."""
+    for note in notes:
+        frame, depth = sys._getframe(), 1
+        while frame.f_back and frame.f_globals.get("__name__", "").startswith("likelier."):
+            frame, depth = frame.f_back, depth + 1
+        warnings.warn(note, LikelierWarning, stacklevel=depth)
+
+
+def option(name: str, value: object) -> str:
+    """Spell a way out for both kinds of user.
+
+    >>> option("skip_footer", 1)
+    'skip_footer=1 (--skip-footer 1)'
+    """
+    flag = "--" + name.replace("_", "-")
+    if isinstance(value, dict):
+        flag = flag.removesuffix("s") + " " + " ".join(f"'{k}={v}'" for k, v in value.items())
+    elif isinstance(value, list | tuple):
+        flag += " " + ",".join(map(str, value))
+    elif value is not True:
+        flag += f" {value!r}" if value in (",", ".", ";") else f" {value}"
+    return f"{name}={value!r} ({flag})"
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    if not any(value == choice for choice in choices):
+        raise LikelierError(f"{name} must be {listed(choices, 'or')}, not {quoted(value)}.")
+
+
+def check_whole(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise LikelierError(
+            f"{name} must be a whole number of at least {least}, not {quoted(value)}."
+        )

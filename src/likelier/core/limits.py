@@ -1,0 +1,21 @@
+"""Every stated limit. Input past one is refused at once; docs/limits.md lists them."""
+
+#: Bytes in one line of a text file.
+LINE_BYTES = 16 * 2**20
+#: A compressed file may expand past this many bytes only while it stays under the ratio.
+EXPANDED_BYTES = 256 * 2**20
+EXPANSION_RATIO = 400
+#: Columns in a table.
+COLUMNS = 100_000
+#: Rows that may be skipped below a table.
+FOOTER_ROWS = 1_000
+#: Classes of a target.
+CLASSES = 1_000
+#: Parameters in the table of one joint group of columns.
+JOINT_PARAMETERS = 10_000_000
+#: Cells (rows times columns and classes) in memory; past it, work goes on with a uniform sample.
+SAMPLE_CELLS = 64_000_000
+#: Characters in a loss formula.
+FORMULA_LENGTH = 500
+#: Bytes in a saved model.
+SAVED_BYTES = 2**30

@@ -1,0 +1,48 @@
+"""What an analysis returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from likelier.core.display import html_table, text_table
+from likelier.core.words import printable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """An answer in a sentence, the table behind it, and notes on the method.
+
+    A result with one row has its columns as attributes too.
+    """
+
+    answer: str
+    table: pl.DataFrame
+    notes: tuple[str, ...]
+
+    def __getattr__(self, name: str) -> Any:
+        table = self.__dict__.get("table")
+        if table is not None and table.height == 1 and name in table.columns:
+            return table[0, name]
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def shown_tables(self) -> list[pl.DataFrame]:
+        return [self.table]
+
+    def text(self, *, notes: bool = True) -> str:
+        parts = [printable(self.answer), *map(text_table, self.shown_tables())]
+        if notes and self.notes:
+            parts.append("\n".join(map(printable, self.notes)))
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def _repr_html_(self) -> str:
+        tables = "".join(map(html_table, self.shown_tables()))
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return f"<p><strong>{escape(self.answer)}</strong></p>{tables}<ul>{notes}</ul>"

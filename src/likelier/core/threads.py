@@ -1,0 +1,82 @@
+"""One pool of threads for kernels. Work is split by the data's size, never by the thread count,
+so a result does not depend on how many there are."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+from likelier.core.errors import check_whole
+
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Below this many cells, waking another thread takes longer than it saves.
+_WORTHWHILE_CELLS = 100_000
+
+_allowed: ContextVar[int] = ContextVar("threads", default=_CORES)
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(_CORES - 1, 1), "likelier")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def allowed() -> int:
+    return _allowed.get()
+
+
+@contextmanager
+def using(threads: int | None) -> Iterator[None]:
+    """Limit the threads of everything inside; None keeps the limit in force."""
+    if threads is not None:
+        check_whole("threads", threads, 1)
+    token = _allowed.set(min(threads or allowed(), _CORES))
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+def spread(
+    function: Callable[[_Item], _Answer], items: Sequence[_Item], cells: int
+) -> list[_Answer]:
+    """Map over items on all allowed threads, the caller's too, if ``cells`` of work warrant it.
+
+    Answers come in order, and of several failures the earliest item's is raised.
+    """
+    helpers = min(allowed(), len(items)) - 1
+    if helpers < 1 or cells < _WORTHWHILE_CELLS:
+        return [function(item) for item in items]
+    waiting = list(enumerate(items))[::-1]
+    answers: dict[int, _Answer] = {}
+    failures: dict[int, BaseException] = {}
+
+    def work() -> None:
+        with using(1):
+            while not failures:
+                try:
+                    position, item = waiting.pop()
+                except IndexError:
+                    return
+                try:
+                    answers[position] = function(item)
+                except BaseException as failure:
+                    failures[position] = failure
+
+    futures = [_pool().submit(work) for _ in range(helpers)]
+    work()
+    for future in futures:
+        if not future.cancel():
+            future.result()
+    if failures:
+        raise failures[min(failures)]
+    return [answers[position] for position in range(len(items))]

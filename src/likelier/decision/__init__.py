@@ -1,0 +1,1 @@
+"""Losses, expected risk, referral and evaluation, for the probabilities of any model."""

@@ -1,0 +1,113 @@
+"""Estimates with intervals for the measures of a classifier. Weights are frequencies."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from likelier.core.arrays import Flags, Floats, Ints
+
+_CALIBRATION_BINS = 10
+
+
+class Estimate(NamedTuple):
+    estimate: float | None
+    low: float | None = None
+    high: float | None = None
+
+
+class Cases(NamedTuple):
+    """The weights of the cases, and the normal quantile that sets the width of intervals."""
+
+    weights: Floats
+    z: float
+
+    @property
+    def count(self) -> float:
+        return float(self.weights.sum())
+
+    def average(self, values: Floats | Flags) -> float:
+        return float((values * self.weights).sum()) / self.count
+
+    def mean(self, values: Floats, least: float, most: float) -> Estimate:
+        """The mean of values that could have been as small as ``least`` or as large as ``most``.
+
+        As in Agresti and Coull's interval for a rate, a few imagined cases at each extreme keep
+        the interval honest when costly mistakes are rare, or have not been seen at all.
+        """
+        estimate, imagined = self.average(values), self.z**2 / 2
+        count = self.count + 2 * imagined
+        centre = (estimate * self.count + imagined * (least + most)) / count
+        squares = self.average((values - centre) ** 2) * self.count
+        squares += imagined * ((least - centre) ** 2 + (most - centre) ** 2)
+        margin = self.z * math.sqrt(squares) / count
+        low = max(centre - margin, min(least, float(values.min())))
+        high = min(centre + margin, max(most, float(values.max())))
+        return Estimate(estimate, min(low, estimate), max(high, estimate))
+
+    def plain_mean(self, values: Floats) -> Estimate:
+        estimate = self.average(values)
+        if self.count <= 1:
+            return Estimate(estimate)
+        margin = self.z * math.sqrt(self.average((values - estimate) ** 2) / (self.count - 1))
+        return Estimate(estimate, estimate - margin, estimate + margin)
+
+    def rate(self, hits: Flags) -> Estimate:
+        return wilson(self.average(hits), self.count, self.z)
+
+    def auc(self, probabilities: Floats, truth: Ints) -> Estimate:
+        """Each class against the rest, averaged, with DeLong's variance on the logit scale."""
+        totals = np.bincount(truth, self.weights)
+        present = np.flatnonzero(totals)
+        if len(present) < 2:
+            return Estimate(None)
+        judged = present[1:] if len(probabilities) == 2 else present
+        area, influence = 0.0, np.zeros(len(truth))
+        for label in judged:
+            own_area, own_influence = self._placements(probabilities[label], truth == label)
+            area += own_area / len(judged)
+            influence += own_influence / len(judged)
+        error = math.sqrt(float((self.weights * influence**2).sum()))
+        if error < 1e-12 or not 0 < area < 1:  # No overlap was seen, which does not prove none.
+            return wilson(min(area, 1.0), float(totals[present].min()), self.z)
+        logit, margin = math.log(area / (1 - area)), self.z * error / (area * (1 - area))
+        return Estimate(area, *(0.5 + math.tanh((logit + m) / 2) / 2 for m in (-margin, margin)))
+
+    def _placements(self, scores: Floats, positive: Flags) -> tuple[float, Floats]:
+        """The area, and each case's pull on it, from the share of the other class that it beats."""
+        _, ranks = np.unique(scores, return_inverse=True)
+        shares, totals = [], []
+        for members in positive, ~positive:
+            tied = np.bincount(ranks, self.weights * members)
+            totals.append(tied.sum())
+            shares.append(((np.cumsum(tied) - tied / 2) / totals[-1])[ranks])
+        placements = np.where(positive, shares[1], 1 - shares[0])
+        area = float((placements * self.weights)[positive].sum() / totals[0])
+        return area, (placements - area) / np.where(positive, *totals)
+
+    def calibration_error(self, stated: Floats, happened: Flags) -> Estimate:
+        """The mean gap between stated and observed rates, in bins of equal frequency.
+
+        Chance alone opens a gap, so the lower bound also gives up the most that chance adds on
+        average.
+        """
+        _, ranks = np.unique(stated, return_inverse=True)
+        tied = np.bincount(ranks, self.weights)
+        middles = (np.cumsum(tied) - tied / 2) / self.count
+        bins = (middles * _CALIBRATION_BINS).astype(np.int64)[ranks]
+        gaps = np.bincount(bins, self.weights * (happened - stated))
+        noise = (happened - stated) ** 2 + stated * (1 - stated)
+        variances = np.bincount(bins, self.weights * noise / 2)
+        estimate = float(np.abs(gaps).sum()) / self.count
+        margin = self.z * math.sqrt(variances.sum() + 1) / self.count
+        chance = float(np.sqrt(variances * 2 / math.pi).sum()) / self.count
+        return Estimate(estimate, max(estimate - chance - margin, 0.0), min(estimate + margin, 1.0))
+
+
+def wilson(rate: float, count: float, z: float) -> Estimate:
+    imagined = z * z / count
+    centre = (rate + imagined / 2) / (1 + imagined)
+    margin = math.sqrt(imagined * rate * (1 - rate) + imagined**2 / 4) / (1 + imagined)
+    return Estimate(
+        rate, max(min(centre - margin, rate), 0.0), min(max(centre + margin, rate), 1.0)
+    )

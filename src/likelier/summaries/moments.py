@@ -1,0 +1,80 @@
+"""Weight, mean and spread of a column, class by class."""
+
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from likelier.core.arrays import Codes, Floats, Ints
+from likelier.core.envelope import require
+from likelier.summaries.kernels import class_moments
+
+#: What is left of a difference below this share of its terms is rounding.
+ROUNDING = 1e-12
+
+
+class Grouping(NamedTuple):
+    """A batch's rows in order of class, worked out once for all its columns."""
+
+    order: Codes
+    bounds: Ints
+    weights: Floats
+
+    @classmethod
+    def of(cls, classes: Codes, count: int, weights: Floats) -> Self:
+        order = np.argsort(classes.astype(np.uint8 if count < 256 else np.uint16), kind="stable")
+        bounds = np.searchsorted(classes[order], np.arange(count + 1, dtype=np.uint32))
+        return cls(order.astype(np.uint32), bounds, weights[order])
+
+
+class Moments(msgspec.Struct, frozen=True, tag="moments"):
+    """Centred moments, which merge without the cancellation of raw sums of squares."""
+
+    weight: Floats
+    mean: Floats
+    squares: Floats
+
+    def __post_init__(self) -> None:
+        require(
+            self.weight.shape == self.mean.shape == self.squares.shape, "moments differ in size"
+        )
+
+    @classmethod
+    def of(cls, values: Floats, grouping: Grouping) -> tuple[Self, int]:
+        """The moments of the values that are not blank, and how many are negative."""
+        out = np.empty((3, len(grouping.bounds) - 1))
+        negative = class_moments(values, *grouping, out)
+        return cls(*out), negative
+
+    @classmethod
+    def pooled(cls, parts: "list[Moments]", signs: Floats, classes: Ints, count: int) -> Self:
+        """Merge the parts' classes, laid end to end, into ``classes``; a sign of -1 takes one out."""
+        weight = np.concatenate([part.weight for part in parts]) * signs
+        mean = np.concatenate([part.mean for part in parts])
+        squares = np.concatenate([part.squares for part in parts]) * signs
+
+        def summed(terms: Floats) -> Floats:
+            return np.bincount(classes, terms, count).astype(np.float64)
+
+        def net(terms: Floats) -> Floats:
+            total = summed(terms)
+            return np.where(np.abs(total) > ROUNDING * summed(np.abs(terms)), total, 0.0)
+
+        origin = np.zeros(count)
+        origin[classes[weight > 0]] = mean[weight > 0]
+        total = net(weight)
+        centre = origin + summed(weight * (mean - origin[classes])) / np.where(total, total, np.inf)
+        spread = net(squares + weight * (mean - centre[classes]) ** 2)
+        return cls(total, np.where(total, centre, 0.0), np.where(total, np.maximum(spread, 0), 0.0))
+
+    @property
+    def smallest(self) -> float:
+        return float(self.weight.min(initial=0))
+
+    @property
+    def classes(self) -> int:
+        return len(self.weight)
+
+    def overall(self) -> "Moments":
+        """The moments of all classes together."""
+        return self.pooled([self], np.ones(self.classes), np.zeros(self.classes, np.int64), 1)

@@ -1,0 +1,40 @@
+"""A uniform sample of bounded size, which is the whole table until that is too large."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from likelier.core import limits
+from likelier.core.arrays import Floats
+from likelier.tables.part import Batch, joined
+
+
+def affordable_rows(cells_a_row: int) -> int:
+    return max(limits.SAMPLE_CELLS // max(cells_a_row, 1), 1000)
+
+
+def random_keys(seed: int, start: int, count: int) -> Floats:
+    """One uniform number a row, which depends only on the seed and the row's position."""
+    return np.random.Generator(np.random.PCG64(seed).advance(start)).random(count)
+
+
+def bounded_sample(batches: Iterator[Batch], size: int, seed: int) -> tuple[Batch, int]:
+    """The ``size`` rows with the smallest keys, in their order, and how many there were in all."""
+    held: list[Batch] = []
+    keys: Floats = np.empty(0)
+    keyed = total = 0
+
+    def prune() -> None:
+        nonlocal held, keys, keyed
+        keys = np.concatenate([keys, random_keys(seed, keyed, total - keyed)])
+        keep = keys <= np.partition(keys, size - 1)[size - 1]
+        held, keys, keyed = [joined(held).where(keep)], keys[keep], total
+
+    for batch in batches:
+        held.append(batch)
+        total += batch.frame.height
+        if len(keys) + total - keyed > 1.5 * size:
+            prune()
+    if len(keys) + total - keyed > size:
+        prune()
+    return joined(held), total

@@ -1,0 +1,239 @@
+"""Typing the columns of batches, optimistically.
+
+A column's reading is guessed from its first cells and then holds every cell strictly. Cells that
+do not fit join the sample, the guess is made again, and the source is read anew. So a type comes
+from the whole column, and a tidy file is read once.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from typing import Literal, cast
+
+import polars as pl
+
+from likelier.core.errors import LikelierError
+from likelier.core.words import quoted
+from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
+from likelier.tables.names import as_names
+from likelier.tables.part import Batch, Part, Restart
+from likelier.tables.readings import tidy
+from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, type_of
+
+_FIRST_CELLS = 1000
+_WITNESSES = 200
+
+
+@dataclass
+class _Column:
+    """What has been learnt of one column of text."""
+
+    context: Context
+    lenient: bool
+    #: The sample: the first cells, then cells that refuted a guess.
+    sample: list[Batch]
+    guess: Guess = field(init=False)
+    #: Whether the sample has needs that the quick form would not notice.
+    fussy: bool = False
+
+    def learn(self) -> None:
+        cells = pl.concat([batch.frame.to_series() for batch in self.sample])
+        try:
+            self.guess = infer(cells, self.context)
+        except Misfit as misfit:
+            self.give_up(misfit.cell, misfit.cause)
+        first = self.guess.readings[0]
+        self.fussy = self.guess.doubt is not None or (
+            first.kind == "text" and not first.present(cells, self.context.missing).equals(cells)
+        )
+
+    def give_up(self, cell: str, cause: str) -> None:
+        if self.lenient and self.context.expected is None:
+            self.context = replace(self.context, expected=TEXT)
+            return self.learn()
+        for batch in self.sample:
+            if (found := (tidy(batch.frame.to_series()) == cell).arg_true()).len():
+                place = f"{batch.place(found[0])}, column {quoted(self.context.name)}"
+                raise LikelierError(f"{place}: {quoted(cell)} {cause}")
+        raise AssertionError("a misfit comes from the sample")
+
+    def thorough(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
+        """Values, and which cells refute the guess."""
+        first, *others = self.guess.readings
+        present = first.present(cells, self.context.missing)
+        values = first.parse(present)
+        refuting = values.is_null()
+        for other in others:
+            rival = other.parse(present)
+            refuting |= rival.is_null()
+            if self.guess.doubt is None:
+                refuting |= (rival != values).fill_null(False)
+        return values, refuting & present.is_not_null()
+
+    @property
+    def type(self) -> ColumnType:
+        first = self.guess.readings[0]
+        if first.kind == "empty":
+            return self.context.expected or ColumnType("empty")
+        proven = len(self.guess.readings) == 1
+        marks = proven and first.kind == "number" and self.context.separator not in (",", None)
+        return ColumnType(
+            first.kind,
+            cast(Literal["", ".", ","], first.decimal if marks else ""),
+            cast(Literal["", "dmy", "mdy", "ymd"], first.date_order if proven else ""),
+            first.keeps_na,
+        )
+
+
+class Converter:
+    """Types the wanted columns of one source, and remembers what it learns for the next pass."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._missing = as_names(options.missing)
+        self._columns: dict[tuple[str, Wanted], _Column | None] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            column.guess.note for column in self._columns.values() if column and column.guess.note
+        ]
+
+    def convert(
+        self, stored: Iterator[tuple[Part, Batch]], wanted: Mapping[str, Wanted]
+    ) -> Iterator[Batch]:
+        """Typed batches, until a guess fails: then the rest is only searched for more failures."""
+        refuted: dict[str, _Column] = {}
+        used: dict[str, _Column] = {}
+        start = 0
+        for part, batch in stored:
+            frame, types = self._convert(part, batch, wanted, used, refuted)
+            if not refuted:
+                yield Batch(frame, batch.source, batch.rows, types, start)
+            start += frame.height
+        for column in refuted.values():
+            column.learn()
+        if refuted:
+            raise Restart
+        for column in used.values():
+            if column.guess.doubt:
+                column.give_up(*column.guess.doubt)
+                raise Restart
+
+    def with_plain_numbers(self, part: Part, cells: pl.DataFrame) -> pl.DataFrame:
+        proven = cache(partial(proven_decimal, cells))
+
+        def respelt(cell: str) -> str:
+            context = Context("", NUMBER, self._options, (), part.separator, False, proven)
+            sample = pl.Series([cell])
+            try:
+                guess = infer(sample, context)
+            except Misfit:
+                return cell
+            if guess.doubt:
+                raise LikelierError(f"{part.name}: {quoted(cell)} {guess.doubt[1]}")
+            value = guess.readings[0].parse(sample)[0]
+            return cell if value is None else str(value)
+
+        spelt = {cell for column in cells for cell in column if isinstance(cell, str)}
+        plain = {cell: respelt(cell) for cell in spelt if not cell.isdecimal()}
+        return cells.with_columns(pl.col(pl.String).replace(plain)) if plain else cells
+
+    def _convert(
+        self,
+        part: Part,
+        batch: Batch,
+        wanted: Mapping[str, Wanted],
+        used: dict[str, _Column],
+        refuted: dict[str, _Column],
+    ) -> tuple[pl.DataFrame, dict[str, ColumnType]]:
+        types, texts, changed = {}, {}, []
+        decimal = cache(partial(proven_decimal, batch.frame.head(200)))
+        for series in batch.frame.get_columns():
+            if (want := wanted.get(name := series.name)) is None:
+                continue
+            dtype = series.dtype
+            types[name] = type_of(dtype)
+            if types[name] is TEXT:
+                if (name, want) not in self._columns:
+                    self._columns[name, want] = self._meet(part, batch, series, want, decimal)
+                if column := self._columns[name, want]:
+                    texts[name] = used[name] = column
+                    if dtype != pl.String:
+                        changed.append(series.cast(pl.String))
+            elif isinstance(want, ColumnType):
+                _check_stored(batch, name, types[name], want)
+        frame = batch.frame.with_columns(changed) if changed else batch.frame
+        if texts:
+            pending = {name: column for name, column in texts.items() if name not in refuted}
+            values = self._quick(frame, pending)
+            for name in pending.keys() - values.keys():
+                values[name], refuting = texts[name].thorough(frame[name])
+                if refuting.any():
+                    refuted[name] = texts[name]
+                    texts[name].sample.append(_witnesses(batch, frame[name], refuting))
+            frame = pl.DataFrame([values.get(series.name, series) for series in frame])
+            types |= {name: column.type for name, column in texts.items()}
+        return frame, types
+
+    def _meet(
+        self, part: Part, batch: Batch, series: pl.Series, want: Wanted, decimal: Callable[[], str]
+    ) -> _Column | None:
+        """Guess how to read a column of text; None if it is to stay as it is."""
+        expected = want if isinstance(want, ColumnType) else None
+        if part.typed and not self._missing and (expected is None or expected.kind == "text"):
+            if want != "infer" or series.dtype != pl.String:
+                return None
+            first = [cell for cell in series[:12].to_list() if cell] or series.drop_nulls()[:12]
+            if 2 * sum(FIGURE.match(cell) is not None for cell in first) < len(first):
+                return None
+        context = Context(
+            series.name, expected, self._options, self._missing, part.separator, part.typed, decimal
+        )
+        cells = series[:_FIRST_CELLS].cast(pl.String).to_frame()
+        column = _Column(
+            context, want == "carry", [Batch(cells, batch.source, batch.rows[:_FIRST_CELLS])]
+        )
+        column.learn()
+        return column
+
+    def _quick(self, frame: pl.DataFrame, columns: dict[str, _Column]) -> dict[str, pl.Series]:
+        """The values of those columns whose quick form is sure of every cell."""
+        positions = {name: position for position, name in enumerate(frame.columns)}
+        forms = {
+            name: form
+            for name, column in columns.items()
+            if not column.fussy
+            and (form := column.guess.readings[0].quick(pl.nth(positions[name]), self._missing))
+        }
+        if not forms:
+            return {}
+        values, doubts = pl.collect_all(
+            [
+                frame.lazy().select(value.alias(name) for name, (value, _) in forms.items()),
+                frame.lazy().select(doubt.any().alias(name) for name, (_, doubt) in forms.items()),
+            ]
+        )
+        return {
+            series.name: series
+            for series, doubt in zip(values, doubts.row(0), strict=True)
+            if not doubt and series.null_count() == frame[series.name].null_count()
+        }
+
+
+def _witnesses(batch: Batch, cells: pl.Series, refuting: pl.Series) -> Batch:
+    positions = refuting.arg_true().to_numpy()[:_WITNESSES]
+    return Batch(cells[positions].to_frame(), batch.source, batch.row_numbers[positions])
+
+
+def _check_stored(batch: Batch, name: str, found: ColumnType, expected: ColumnType) -> None:
+    """Any simple value can be a label, and truth values are numbers. Dates are only dates."""
+    if found.kind in ("empty", expected.kind):
+        return
+    clash = expected.kind != "text" and "date" in (found.kind, expected.kind)
+    if (clash or found.kind == "other") and batch.frame[name].count():
+        words = {"text": "text", "boolean": "truth values", "date": "dates"}
+        raise LikelierError(
+            f"Column {quoted(name)} of {batch.source} holds {batch.frame[name].dtype}, "
+            f"where {words.get(expected.kind, 'numbers')} are needed."
+        )

@@ -1,0 +1,77 @@
+"""Tables that are already in memory, as Polars frames."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likelier.core.errors import LikelierError
+from likelier.tables.names import distinct_names
+
+
+def as_frame(data: object) -> pl.DataFrame:
+    if isinstance(data, pl.DataFrame):
+        return data
+    pandas = sys.modules.get("pandas")
+    try:
+        if pandas and isinstance(data, pandas.DataFrame):
+            names = distinct_names([str(name) for name in data.columns])
+            columns = (column for _, column in data.items())
+            return pl.DataFrame(list(map(_column, names, columns)))
+        if isinstance(data, Mapping):
+            return pl.DataFrame([_column(str(name), values) for name, values in data.items()])
+        if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+            keys = dict.fromkeys(key for row in data for key in row)
+            return as_frame({key: [row.get(key) for row in data] for key in keys})
+        if hasattr(data, "__arrow_c_stream__"):
+            return pl.DataFrame(data)
+    except (pl.exceptions.PolarsError, TypeError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise LikelierError(f"The data do not form a table: {cause}") from error
+    raise LikelierError(
+        "data must be a path, a Polars, pandas or Arrow table, or a dict of columns, "
+        f"not {type(data).__name__}."
+    )
+
+
+def _column(name: str, values: Any) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return values.alias(name)
+    if hasattr(values, "isna"):
+        return _pandas_column(name, values)
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        return pl.Series(name, values)
+    if hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__"):
+        return pl.Series(values).alias(name)
+    if isinstance(values, str) or not hasattr(values, "__iter__"):  # One case, given as scalars.
+        values = [values]
+    cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values]
+    # NaN is how pandas and NumPy spell a blank among other objects.
+    cells = [None if isinstance(cell, float) and cell != cell else cell for cell in cells]
+    return pl.Series(name, cells, strict=False)
+
+
+def _pandas_column(name: str, column: Any) -> pl.Series:
+    """Convert without pyarrow, which Polars' own conversion needs for all but NumPy's types."""
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype != object:
+        return pl.Series(name, column.to_numpy(), nan_to_null=True)
+    if dtype.name == "category":
+        levels = _column(name, dtype.categories.tolist())
+        if levels.dtype == pl.String:
+            levels = levels.cast(pl.Enum(levels))
+        # Code -1, a blank, counts from the end.
+        return levels.append(pl.Series([None], dtype=levels.dtype)).gather(column.array.codes)
+    if getattr(dtype, "storage", "") == "pyarrow":
+        return pl.Series(column.array.__arrow_array__()).alias(name)
+    blank = np.flatnonzero(column.isna())
+    if dtype.kind in "iufb":
+        filler = dtype.numpy_dtype.type(0)
+        values = column.to_numpy(dtype=dtype.numpy_dtype, na_value=filler)
+        return pl.Series(name, values).scatter(blank, None)
+    if getattr(dtype, "tz", None):
+        utc = column.dt.tz_convert(None).to_numpy()
+        return pl.Series(name, utc).dt.replace_time_zone("UTC")
+    return _column(name, column.to_numpy(dtype=object, na_value=None))

@@ -1,0 +1,103 @@
+"""Labels: the values of a target or a category, and the spellings that mean the same one."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from likelier.core.arrays import Floats, Ints
+from likelier.core.words import listed, quoted
+from likelier.tables.names import fold
+from likelier.tables.readings import BLANKS
+
+Label: TypeAlias = bool | int | float | str
+
+_DECIMAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?")
+_CODE = re.compile(r"\S*[0-9]\S*")
+
+
+def label_text(label: object) -> str:
+    """A label as a CSV file would spell it.
+
+    >>> [label_text(label) for label in (True, 2.0, 2.5, "a")]
+    ['true', '2', '2.5', 'a']
+    """
+    if isinstance(label, str):
+        return label
+    if isinstance(label, bool | np.bool_):
+        return "true" if label else "false"
+    if isinstance(label, float) and label.is_integer():
+        return str(int(label))
+    return str(label)
+
+
+def is_blank(label: object) -> bool:
+    return label is None or label != label or (isinstance(label, str) and label.strip() in BLANKS)
+
+
+class LabelIndex:
+    """Finds labels by their own spelling, or else by any that can only mean one of them."""
+
+    def __init__(self, labels: Sequence[object], *, exact_case: bool = False) -> None:
+        self.exact = {label_text(label): position for position, label in enumerate(labels)}
+        self._exact_case = exact_case
+        self._loose: dict[str, int | None] | None = None
+
+    def _key(self, text: str) -> str:
+        key = text.strip() if self._exact_case else fold(text)
+        # A spreadsheet turns the code 007 into 7, and a column with blanks turns 7 into 7.0.
+        return label_text(float(key)) if _DECIMAL.fullmatch(key) else key
+
+    def find(self, label: object) -> int | None:
+        text = label_text(label)
+        if (position := self.exact.get(text)) is not None:
+            return position
+        if self._loose is None:
+            loose: dict[str, int | None] = {}
+            for own, position in self.exact.items():
+                key = self._key(own)
+                loose[key] = None if key in loose else position
+            self._loose = loose
+        return self._loose.get(self._key(text))
+
+
+def are_codes(labels: Sequence[str]) -> bool:
+    """Whether labels are item codes, like 85123A and 85123a, in which case tells things apart."""
+    some = labels[:: len(labels) // 200 + 1]
+    return len(labels) > 20 and 2 * sum(bool(_CODE.fullmatch(label)) for label in some) > len(some)
+
+
+class Merged(NamedTuple):
+    #: Sorted, each in its commonest spelling.
+    labels: list[Label]
+    #: For each spelling, the position of its label; -1 for a blank, or one that never occurs.
+    positions: Ints
+    notes: list[str]
+
+
+def merge_spellings(
+    column: str, spellings: Sequence[Label | None], counts: Floats, *, exact_case: bool = False
+) -> Merged:
+    """Unite labels that differ only in case, spacing or Unicode form.
+
+    >>> merge_spellings("risk", ["Good", "bad", "good ", "good"], np.array([1, 5, 2, 9]))[:2]
+    (['bad', 'good'], array([1, 0, 1, 1]))
+    """
+    groups: dict[object, list[tuple[float, Label, int]]] = {}
+    key = str.strip if exact_case else fold
+    for position, (spelling, count) in enumerate(zip(spellings, counts.tolist(), strict=True)):
+        if count > 0 and spelling is not None and not is_blank(spelling):
+            group = key(spelling) if isinstance(spelling, str) else spelling
+            groups.setdefault(group, []).append((-count, spelling, position))
+    ranked = sorted((sorted(group) for group in groups.values()), key=lambda group: group[0][1])
+    positions = [-1] * len(spellings)
+    for rank, group in enumerate(ranked):
+        for _, _, position in group:
+            positions[position] = rank
+    notes = []
+    if mixed := [group for group in ranked if len(group) > 1]:
+        more = f", and likewise {len(mixed) - 1:,} more" if len(mixed) > 1 else ""
+        variants = listed(spelling for _, spelling, _ in mixed[0])
+        notes.append(f"Took {variants} in {quoted(column)} as one label{more}.")
+    return Merged([group[0][1] for group in ranked], np.array(positions, dtype=np.int64), notes)

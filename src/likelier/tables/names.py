@@ -1,0 +1,83 @@
+"""Matching names and labels the way a person would: case, spacing and Unicode form aside."""
+
+import difflib
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+from likelier.core.errors import LikelierError
+from likelier.core.words import listed, quoted
+
+#: Wherever columns are named: one name, several, or none.
+Named: TypeAlias = str | Iterable[str] | None
+
+
+def fold(text: str) -> str:
+    """The key under which spellings of one name or label meet. A full stop after it is no matter.
+
+    >>> fold("  Good  RISK. ")
+    'good risk'
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text)
+    key = " ".join(text.casefold().split())
+    return key.removesuffix(".") or key
+
+
+def as_names(named: Named) -> list[str]:
+    if named is None:
+        return []
+    if isinstance(named, str) or not isinstance(named, Iterable):
+        return [str(named)]
+    return [str(name) for name in named]
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Name the nameless columns, and number every repeat so that none passes for the others.
+
+    >>> distinct_names(["", "a", "b", "a"])
+    ['column_1', 'a (1)', 'b', 'a (2)']
+    """
+    names = [name or f"column_{position}" for position, name in enumerate(names, 1)]
+    totals, seen, distinct = Counter(names), Counter[str](), []
+    for name in names:
+        if totals[name] > 1:
+            seen[name] += 1
+            while f"{name} ({seen[name]})" in totals:
+                seen[name] += 1
+            name = f"{name} ({seen[name]})"
+        distinct.append(name)
+    return distinct
+
+
+class Columns:
+    """The column names of one source, to be found by any spelling."""
+
+    def __init__(self, source: str, names: Sequence[str]) -> None:
+        self._source = source
+        self._exact = dict.fromkeys(names)
+        self._folded: dict[str, list[str]] = {}
+
+    def find(self, name: str, purpose: str = "") -> str:
+        """Give the source's own spelling of ``name``; ``purpose`` tells an error who asked."""
+        if name in self._exact:
+            return name
+        if not self._folded:
+            folded: dict[str, list[str]] = {}
+            for own in self._exact:
+                folded.setdefault(fold(own), []).append(own)
+            self._folded = folded
+        key = fold(str(name))
+        matches = self._folded.get(key, [])
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise LikelierError(
+                f"{quoted(name)} could be {listed(matches, 'or')} in {self._source}. "
+                "Spell it exactly."
+            )
+        near = [self._folded[k][0] for k in difflib.get_close_matches(key, self._folded, 3, 0.5)]
+        hint = f"Did you mean {listed(near, 'or')}?" if near else f"It has {listed(self._exact)}."
+        purpose = f", {purpose}" if purpose else ""
+        raise LikelierError(f"There is no column {quoted(name)} in {self._source}{purpose}. {hint}")

@@ -1,0 +1,187 @@
+"""The one way in: every function and command takes its data through ``scan``."""
+
+import difflib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Any, TypeAlias, TypeVar
+
+import polars as pl
+
+from likelier.core import progress, threads
+from likelier.core.errors import LikelierError, warn
+from likelier.core.words import listed, quoted
+from likelier.tables.conversion import Converter
+from likelier.tables.names import Columns
+from likelier.tables.part import Batch, Part, Restart, stacked
+from likelier.tables.sources import open_source, reading
+from likelier.tables.types import TEXT, Options, Wanted
+
+_Answer = TypeVar("_Answer")
+
+#: A path or glob, a Polars, pandas or Arrow table, a dict of columns, or what ``scan`` returns.
+Data: TypeAlias = object
+
+
+class Table:
+    """A source that has been opened, and can be read in batches any number of times."""
+
+    def __init__(self, source: object, options: Options) -> None:
+        self._parts, self.files = open_source(source, options)
+        first = self._parts[0]
+        self.name = first.name if len(self._parts) == 1 else f"{first.name} and the rest"
+        self.columns = first.columns
+        self.find = Columns(self.name, self.columns).find
+        #: The types that the user stated, which rule over all others.
+        self.declared = {
+            self.find(name, "which types names"): kind for name, kind in options.declared().items()
+        }
+        self._spellings = [self._matched(part) for part in self._parts]
+        self._converter = Converter(options)
+
+    def _matched(self, part: Part) -> list[str] | None:
+        """A part's own names for the first part's columns, if they differ in spelling or order."""
+        first = self._parts[0]
+        if part.typed != first.typed or (part.separator == ";") != (first.separator == ";"):
+            raise LikelierError(
+                f"{part.name} has another format than {first.name}. Read them apart."
+            )
+        if part.columns == self.columns:
+            return None
+        find = Columns(part.name, part.columns).find
+        own = [find(name, f"though {first.name} has one") for name in self.columns]
+        if extra := set(part.columns) - set(own):
+            raise LikelierError(
+                f"{part.name} has columns that {first.name} lacks: {listed(sorted(extra))}."
+            )
+        return own
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What has been inferred so far that a tidy file would not have needed."""
+        notes = [note for part in self._parts[:3] for note in part.notes]
+        return tuple(dict.fromkeys([*notes, *self._converter.notes]))
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {listed(self.columns)}>"
+
+    def stream(
+        self, consume: Callable[[Iterator[Batch]], _Answer], wanted: Mapping[str, Wanted]
+    ) -> _Answer:
+        """Hand ``consume`` the batches, at least one, with the ``wanted`` columns typed.
+
+        It is called again, from the start, whenever a late cell changes a column's type, so it
+        must keep nothing between calls.
+        """
+        wanted = {name: self.declared.get(name, want) for name, want in wanted.items()}
+        while True:
+            try:
+                with progress.watcher.task(f"Reading {self.name}"):
+                    return consume(self._converter.convert(self._stored(), wanted))
+            except Restart:
+                continue
+
+    def map(self, work: Callable[[Batch], _Answer], wanted: Mapping[str, Wanted]) -> list[_Answer]:
+        """Apply ``work`` to every batch, side by side on the allowed threads."""
+        return self.stream(lambda batches: list(mapped(work, batches)), wanted)
+
+    def _stored(self) -> Iterator[tuple[Part, Batch]]:
+        for part, spelling in zip(self._parts, self._spellings, strict=True):
+            with reading(part.name):
+                for batch in part.batches():
+                    if spelling:
+                        frame = batch.frame[spelling]
+                        frame.columns = self.columns
+                        batch = replace(batch, frame=frame)
+                    progress.watcher.advance(batch.frame.height)
+                    yield part, batch
+
+    def collect(self, want: Wanted = "stored") -> pl.DataFrame:
+        """All rows and columns."""
+        frames = self.stream(
+            lambda batches: [batch.frame for batch in batches], dict.fromkeys(self.columns, want)
+        )
+        frame = stacked(frames)
+        declared_text = (name for name, kind in self.declared.items() if kind is TEXT)
+        return frame.with_columns(frame[name].cast(pl.String) for name in declared_text)
+
+    def with_plain_numbers(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Of text that mixes numbers with other things, respell the numbers: "1.200,5 €" as "1200.5"."""
+        return self._converter.with_plain_numbers(self._parts[0], cells)
+
+
+def mapped(work: Callable[[Batch], _Answer], batches: Iterator[Batch]) -> Iterator[_Answer]:
+    """Answers in order, with only a few batches in memory at a time."""
+    group: list[Batch] = []
+    for batch in batches:
+        if len(group) == 4 * threads.allowed():
+            yield from _spread(work, group)
+            group = []
+        group.append(batch)
+    yield from _spread(work, group)
+
+
+def _spread(work: Callable[[Batch], _Answer], group: list[Batch]) -> list[_Answer]:
+    return threads.spread(work, group, sum(b.frame.height * b.frame.width for b in group))
+
+
+def scan(source: Data, **options: Any) -> Table:
+    """Open a source with options. The result goes wherever ``data`` does.
+
+    Parameters
+    ----------
+    source
+        A path, a glob, a list of paths or ``"-"`` for standard input; a Polars, pandas or Arrow
+        table; a dict of columns; or a list of dicts, one a row.
+    separator, encoding : str
+        Of a text file.
+    decimal : {".", ","}
+    dates : {"dmy", "mdy", "ymd"}
+        The order in dates like 01/02/03.
+    header : int or list of int
+        The row or rows, counted from 1, that hold the column names; 0 if none does.
+    skip_footer : int
+        Rows to leave out at the end, such as totals.
+    ragged : bool
+        Whether a row may stop early, its last cells blank.
+    sheet : str or int
+        Of a workbook, by name or counted from 1.
+    missing : str or list of str
+        More spellings of a blank.
+    types : dict
+        ``"text"``, ``"number"``, ``"date"`` or ``"boolean"``, by column.
+
+    Examples
+    --------
+    >>> scan({"zip": [2139, 10001]}, types={"zip": "text"})
+    <the data: 'zip'>
+    """
+    if isinstance(source, Table):
+        if options:
+            raise LikelierError("This source is already open. Give all options to the first scan.")
+        return source
+    if not options:
+        return Table(source, _DEFAULTS)
+    known = [option.name for option in fields(Options)]
+    for name in options.keys() - set(known):
+        near = difflib.get_close_matches(name, known, 1) or known
+        raise LikelierError(f"There is no option {quoted(name)}. Try {listed(near, 'or', 12)}.")
+    return Table(source, Options(**{k: v for k, v in options.items() if v is not None}))
+
+
+_DEFAULTS = Options()
+
+
+def read(source: Data, **options: Any) -> pl.DataFrame:
+    """Read a whole source into a Polars frame. The options are those of ``scan``.
+
+    What had to be inferred is said in a ``LikelierWarning``.
+
+    Examples
+    --------
+    >>> read({"amount": ["$1,200", "$950"]}, types={"amount": "number"}, decimal=".").rows()
+    [(1200,), (950,)]
+    """
+    table = scan(source, **options)
+    frame = table.collect()
+    warn(table.notes)
+    return frame

@@ -1,0 +1,113 @@
+"""The one way out: tables as files that are whole, and that a spreadsheet can open safely."""
+
+import io
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+import polars.selectors as cs
+
+from likelier.core.atomic import PathLike, check_destination, replacing
+from likelier.core.errors import LikelierError
+from likelier.core.result import Result
+from likelier.core.words import listed, printable
+from likelier.tables.readings import FORMULA
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+def write(table: pl.DataFrame | Result, path: PathLike) -> None:
+    """Write a frame, or a result's table, in the format that the path's ending names.
+
+    The endings are ``.csv``, ``.tsv``, ``.parquet``, ``.arrow``, ``.json``, ``.jsonl`` and
+    ``.xlsx``. The file appears whole or not at all. Text that a spreadsheet would run as a
+    formula stays text, and ``read`` gives it back unchanged.
+    """
+    check_output(path)
+    frame = table.table if isinstance(table, Result) else table
+    try:
+        with replacing(path) as stream:
+            _WRITERS[Path(path).suffix.lower()](frame, stream)
+    except pl.exceptions.PolarsError as error:
+        raise LikelierError(f"Cannot write {path}: {str(error).splitlines()[0]}") from error
+
+
+def write_stream(frame: pl.DataFrame, ending: str, stream: IO[bytes]) -> None:
+    """Write text to standard output. A terminal is shown control codes, not steered by them."""
+    buffer = io.BytesIO()
+    _WRITERS[ending](frame, buffer)
+    content = buffer.getvalue().rstrip(b"\n") + b"\n"
+    if stream.isatty():
+        content = "\n".join(map(printable, content.decode().split("\n"))).encode()
+    stream.write(content)
+    stream.flush()
+
+
+def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> None:
+    if Path(path).suffix.lower() not in _WRITERS:
+        raise LikelierError(
+            f"Cannot tell the format of {path}. End it in {listed(_WRITERS, 'or')}."
+        )
+    check_destination(path, inputs)
+
+
+def _escaped(text: pl.Expr) -> pl.Expr:
+    """Put an apostrophe before a would-be formula. A number, like -5, is left as it is."""
+    runs = text.str.contains(f"^{FORMULA}") & ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+$")
+    return pl.when(runs).then("'" + text).otherwise(text).name.keep()
+
+
+def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
+    def write_text(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+        text = cs.string(include_categorical=True) | cs.enum()
+        safe = frame.with_columns(_escaped(text.cast(pl.String)))
+        names = pl.DataFrame({"name": frame.columns}, {"name": pl.String})
+        safe.columns = names.select(_escaped(pl.col("name"))).to_series().to_list()
+        safe.write_csv(stream, separator=separator)
+
+    return write_text
+
+
+def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
+    import xlsxwriter
+
+    longest = frame.select(cs.string().str.len_chars().max().fill_null(0))
+    too_long = any(length > _EXCEL_CHARACTERS for row in longest.iter_rows() for length in row)
+    if frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS or too_long:
+        raise LikelierError(
+            f"A sheet holds {_EXCEL_ROWS:,} rows, {_EXCEL_COLUMNS:,} columns and "
+            f"{_EXCEL_CHARACTERS:,} characters a cell, and this table is larger. "
+            "Write .csv or .parquet."
+        )
+    settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with xlsxwriter.Workbook(stream, settings) as book:
+        sheet = book.add_worksheet()
+        # Left to itself, the sheet turns "=..." and "{=...}" into formulas and addresses into links.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
+        for position, series in enumerate(frame):
+            pictures = {
+                pl.Date: "yyyy-mm-dd",
+                pl.Datetime: "yyyy-mm-dd hh:mm:ss",
+                pl.Time: "hh:mm:ss",
+            }
+            picture = pictures.get(series.dtype.base_type())  # type: ignore[arg-type]
+            style = book.add_format({"num_format": picture}) if picture else None
+            sheet.set_column(position, position, max(len(series.name) + 2, 12), style)
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        nested = [series.dtype.is_nested() or series.dtype == pl.Binary for series in frame]
+        for number, row in enumerate(frame.iter_rows(), 1):
+            cells = [str(c) if n and c is not None else c for c, n in zip(row, nested, strict=True)]
+            sheet.write_row(number, 0, cells)
+
+
+_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
+    ".csv": _delimited(","),
+    ".tsv": _delimited("\t"),
+    ".parquet": pl.DataFrame.write_parquet,
+    ".arrow": pl.DataFrame.write_ipc,
+    ".json": pl.DataFrame.write_json,
+    ".jsonl": pl.DataFrame.write_ndjson,
+    ".xlsx": _excel,
+}
