@@ -78,6 +78,13 @@ class Evidence:
 
 def softmax(scores: Floats) -> Floats:
     """Probabilities from scores, classes by rows."""
+    if len(scores) == 2:  # One exponential is enough, and they take most of the time.
+        shares = np.empty_like(scores)
+        odds = np.subtract(scores[1], scores[0], out=shares[1])
+        np.exp(np.minimum(odds, 700, out=odds), out=odds)
+        np.reciprocal(np.add(odds, 1, out=shares[0]), out=shares[0])
+        odds *= shares[0]
+        return shares
     shares = scores - scores.max(axis=0)
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
-import polars as pl
 
 from likelier.core import threads
 from likelier.core.arrays import Codes, Floats
@@ -16,6 +15,7 @@ from likelier.core.words import figure
 from likelier.summaries.kernels import find_bins, recode
 from likelier.tables.columns import Coded, coded, numbers
 from likelier.tables.labels import LabelIndex, are_codes, is_blank
+from likelier.tables.part import Batch
 from likelier.tables.types import ColumnType
 
 #: Every coded feature starts with these two codes; its own levels or bins count from FIRST.
@@ -127,12 +127,12 @@ def described(feature: CodedFeature, first: int, last: int) -> str:
 
 
 def extract(
-    frame: pl.DataFrame, names: Sequence[str], labelled: Sequence[bool]
+    batch: Batch, names: Sequence[str], labelled: Sequence[bool]
 ) -> list[Floats | Coded]:
     """The named columns, coded where they are ``labelled`` and else as numbers."""
     pairs = list(zip(names, labelled, strict=True))
-    labels = iter(coded(frame, [name for name, is_labelled in pairs if is_labelled]))
-    figures = iter(numbers(frame, [name for name, is_labelled in pairs if not is_labelled]))
+    labels = iter(coded(batch, [name for name, is_labelled in pairs if is_labelled]))
+    figures = iter(numbers(batch, [name for name, is_labelled in pairs if not is_labelled]))
     return [next(labels) if is_labelled else next(figures) for is_labelled in labelled]
 
 
@@ -146,10 +146,10 @@ class Encoded(NamedTuple):
     unseen: list[int]
 
 
-def encode(features: Sequence[Feature], frame: pl.DataFrame, names: Sequence[str]) -> Encoded:
-    """``names`` are the frame's own for the features' columns."""
-    columns = extract(frame, names, [isinstance(feature, Categories) for feature in features])
-    codes = np.empty((len(features), frame.height), dtype=np.uint32)
+def encode(features: Sequence[Feature], batch: Batch, names: Sequence[str]) -> Encoded:
+    """``names`` are the batch's own for the features' columns."""
+    columns = extract(batch, names, [isinstance(feature, Categories) for feature in features])
+    codes = np.empty((len(features), batch.frame.height), dtype=np.uint32)
 
     def fill(position: int) -> int:
         feature = features[position]
@@ -158,5 +158,5 @@ def encode(features: Sequence[Feature], frame: pl.DataFrame, names: Sequence[str
         return feature.encode(columns[position], codes[position])  # type: ignore[arg-type]
 
     # A thread gains only if each call outlasts the handing over of the GIL.
-    unseen = threads.spread(fill, range(len(features)), frame.height * 4)
+    unseen = threads.spread(fill, range(len(features)), batch.frame.height * 4)
     return Encoded(codes, columns, unseen)

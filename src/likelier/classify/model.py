@@ -321,7 +321,7 @@ class Model(ABC):
         return names, {name: feature.type for name, feature in zip(names, features, strict=True)}
 
     def score(self, batch: Batch, names: list[str]) -> Scored:
-        encoded = encode(self._evidence.features, batch.frame, names)
+        encoded = encode(self._evidence.features, batch, names)
         scores, taken = self._evidence.scores(encoded)
         if not taken:
             raise self._refusal(batch, encoded, names)

@@ -30,6 +30,8 @@ from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
 from likelier.core.words import listed, quoted
+from likelier.summaries.crosstab import regrouped
+from likelier.summaries.kernels import recode
 from likelier.summaries.sample import affordable_rows, bounded_sample
 from likelier.tables.labels import Label, merge_spellings
 from likelier.tables.names import Named
@@ -200,15 +202,15 @@ class Scorecard(Model):
 def _learn(
     base: State, settings: Settings, known: Outcomes, types: Mapping[str, ColumnType]
 ) -> ScorecardState:
-    spelt = np.bincount(known.codes, known.weights, len(known.spellings)).astype(np.float64)
-    classes, positions, notes = merge_spellings(base.target, known.spellings, spelt)
+    classes, positions, notes = merge_spellings(base.target, known.spellings, known.totals)
     if len(classes) < 2:
         raise LikelierError(
             f"Every row has {quoted(classes[0])} as its {quoted(base.target)}. "
             "It takes cases of at least two classes to learn what tells them apart."
         )
-    codes = np.maximum(positions, 0).astype(np.uint32)[known.codes]
-    totals = np.bincount(codes, known.weights).astype(np.float64)
+    codes = np.empty_like(known.codes)
+    recode(known.codes, positions.astype(np.uint32), codes)
+    totals = regrouped(known.totals, 0, positions, len(classes))
     cases, columns = code_cases(known, codes, len(classes), types, settings.seed)
     features = [column.feature for column in columns]
     if settings.positive is not None or settings.monotone:

@@ -43,17 +43,23 @@ def add_parabolas(values: Floats, parabolas: Floats, scores: Floats) -> int:
 
     A row of ``parabolas`` is a class: its centre, and the height, slope and curvature there.
     """
-    negative = 0
+    negative = 0.0
     for start in range(0, len(values), _BLOCK):
         own = values[start : start + _BLOCK]
+        blanks = 0.0
         for row in range(len(own)):
-            negative += own[row] < 0
+            negative += 1.0 if own[row] < 0 else 0.0
+            blanks += 0.0 if own[row] == own[row] else 1.0
         for label in range(len(scores)):
             centre, height = parabolas[label, 0], parabolas[label, 1]
             slope, curvature = parabolas[label, 2], parabolas[label, 3]
             block = scores[label, start : start + _BLOCK]
+            if blanks == centre == height == curvature == 0:
+                for row in range(len(own)):
+                    block[row] += slope * own[row]
+                continue
             for row in range(len(own)):
                 gap = own[row] - centre
                 term = height + gap * (slope + curvature * gap)
                 block[row] += term if gap == gap else 0.0
-    return negative
+    return int(negative)

@@ -126,15 +126,14 @@ class Specification:
         sample, _ = roles.table.stream(
             lambda batches: bounded_sample(batches, _EDGE_ROWS, self._seed), roles.wanted
         )
-        frame = sample.frame
-        weights = np.ones(frame.height)
+        weights = np.ones(sample.frame.height)
         if roles.weights:
-            weights = np.fmax(numbers(frame, [roles.weights])[0], 0)
+            weights = np.fmax(numbers(sample, [roles.weights])[0], 0)
         return {
             name: find_edges(
                 values[weights > 0], weights[weights > 0], self._bins, weighted=bool(roles.weights)
             )
-            for name, values in zip(names, numbers(frame, names), strict=True)
+            for name, values in zip(names, numbers(sample, names), strict=True)
         }
 
 

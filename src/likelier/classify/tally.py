@@ -63,7 +63,7 @@ class Tally(msgspec.Struct, frozen=True):
         """Summarise a batch; ``names`` are its own for the likelihoods' columns, in order."""
         features = [feature for likelihood in likelihoods for feature in likelihood.features]
         columns = iter(
-            extract(known.batch.frame, names, [isinstance(f, Categories) for f in features])
+            extract(known.batch, names, [isinstance(f, Categories) for f in features])
         )
         count, grouping = len(known.spellings), None
         summaries: list[CrossTab | Moments] = []
@@ -76,7 +76,7 @@ class Tally(msgspec.Struct, frozen=True):
                 summaries.append(_moments(likelihood, cast(Floats, own[0]), grouping, known))
         return cls(
             known.spellings,
-            np.bincount(known.codes, known.weights, count).astype(np.float64),
+            known.totals,
             summaries,
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,8 @@ from likelier.core import limits
 from likelier.core.arrays import Codes, Floats
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, figure, listed, quoted
+from likelier.summaries.crosstab import totals_by_class
+from likelier.summaries.kernels import recode
 from likelier.tables.columns import coded, numbers
 from likelier.tables.labels import Label, LabelIndex, is_blank
 from likelier.tables.names import Named, as_names
@@ -70,7 +72,7 @@ class Roles:
         # A row that stands for several cases is not told apart by being different.
         single = float(weights.sum()) <= 1.05 * len(weights) or len(weights) >= 1000
         for name in self._candidates:
-            kind, series = batch.types[name], batch.frame.get_column(name)
+            kind = batch.types[name]
             if kind.kind != "other" and (
                 name in self._categorical or self.table.declared.get(name) is TEXT
             ):
@@ -79,7 +81,7 @@ class Roles:
                 left_out.setdefault("holding no values", []).append(name)
             elif kind.kind == "other":
                 left_out.setdefault("holding neither numbers, dates nor labels", []).append(name)
-            elif name not in self._insisted and _is_identifier(series, kind, single):
+            elif name not in self._insisted and _is_identifier(batch, name, kind, single):
                 cause = (
                     "as an identifier: a different value in every row tells nothing of a new one"
                 )
@@ -91,12 +93,15 @@ class Roles:
         ]
 
 
-def _is_identifier(series: pl.Series, kind: ColumnType, single: bool) -> bool:
+def _is_identifier(batch: Batch, name: str, kind: ColumnType, single: bool) -> bool:
     """All different, and either text, a row count, or whole numbers under a name like "id"."""
-    named = _IDENTIFIER_NAME.search(series.name) is not None
+    named = _IDENTIFIER_NAME.search(name) is not None
     if not (kind.kind in ("text", "integer") or (named and kind.kind == "number")):
         return False
-    first = series[:_PEEK].to_list()
+    dtype, series = batch.dtypes[name], batch.frame.get_column(name)
+    if isinstance(dtype, pl.Enum) and 2 * len(dtype.categories) < len(series):
+        return False
+    first = series.slice(0, _PEEK).to_list()
     if len(set(first)) < 0.9 * len(first) or not (named or single):
         return False
     count = series.count()
@@ -118,8 +123,9 @@ class Outcomes(NamedTuple):
     """The rows of a batch that can be learnt from, with their classes and weights."""
 
     batch: Batch
-    #: Classes as they are spelt in this batch; not all need occur.
+    #: Classes as they are spelt in this batch, and the weight of each.
     spellings: list[Label]
+    totals: Floats
     codes: Codes
     weights: Floats
     #: Rows that were left out for a blank target.
@@ -129,7 +135,7 @@ class Outcomes(NamedTuple):
 def frequencies(batch: Batch, name: str | None) -> Floats:
     if name is None:
         return np.ones(batch.frame.height)
-    [weights] = numbers(batch.frame, [name])
+    [weights] = numbers(batch, [name])
     if not (proper := (weights >= 0) & (weights < np.inf)).all():
         row = int(proper.argmin())
         value = "blank" if np.isnan(weights[row]) else figure(weights[row])
@@ -145,22 +151,20 @@ def outcomes(batch: Batch, target: str, weight_column: str | None) -> Outcomes:
             f"The target {quoted(target)} holds {batch.frame[target].dtype}, not labels."
         )
     weights = frequencies(batch, weight_column)
-    [(codes, labels)] = coded(batch.frame, [target])
-    used = np.zeros(len(labels), dtype=np.bool_)
-    used[codes] = True
-    known = used & np.array([not is_blank(label) for label in labels], dtype=np.bool_)
-    spellings = [
-        label for label, kept in zip(labels, known, strict=True) if kept and label is not None
-    ]
+    [(codes, labels)] = coded(batch, [target])
+    totals = totals_by_class(codes, len(labels), weights)
+    named = np.array([not is_blank(label) for label in labels], dtype=np.bool_)
+    known = named & (totals > 0)
+    spellings = [cast(Label, label) for label, kept in zip(labels, known, strict=True) if kept]
     check_class_count(target, spellings)
     unknown = 0
-    if (known != used).any() or (weight_column and not weights.all()):
-        unknown = int(np.count_nonzero(~known[codes]))
+    if totals[~named].any() or (weight_column and not weights.all()):
+        unknown = int(np.count_nonzero(~named[codes]))
         keep = known[codes] & (weights > 0)
         batch, codes, weights = batch.where(keep), codes[keep], weights[keep]
     if not known[: len(spellings)].all():
-        codes = (np.cumsum(known) - 1).astype(np.uint32)[codes]
-    return Outcomes(batch, spellings, codes, weights, unknown)
+        recode(codes, (np.cumsum(known) - known).astype(np.uint32), codes)
+    return Outcomes(batch, spellings, totals[known], codes, weights, unknown)
 
 
 def check_class_count(target: str, classes: Sequence[Label]) -> None:
@@ -209,10 +213,10 @@ def stated_priors(priors: Any, classes: Sequence[Label]) -> Floats:
 
 def restates_target(counts: Floats) -> bool:
     """Whether a column all but gives the class away, from its counts of classes by values."""
-    sizes, totals = counts.sum(axis=0), counts.sum(axis=1)
+    totals, commonest = counts.sum(axis=1).tolist(), counts.max(axis=0)
     # A value that occurs once is right by default, so it counts as a miss.
-    misses = float(sizes.sum() - counts.max(axis=0) @ (sizes > 1))
-    guessing = float(totals.sum() - totals.max())
+    misses = sum(totals) - float(commonest.dot(commonest > 1))
+    guessing: float = sum(totals) - max(totals)
     return guessing >= 5 and misses <= 0.01 * guessing
 
 

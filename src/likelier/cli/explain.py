@@ -62,7 +62,7 @@ def _case(evidence: pl.DataFrame) -> str:
 
     classes = evidence["class"].unique(maintain_order=True).to_list()
     amounts = evidence["evidence"].to_numpy().reshape(-1, len(classes))
-    chances = softmax(amounts.sum(axis=0))
+    chances = softmax(amounts.sum(axis=0)[:, None])[:, 0]
     first, second = np.resize(np.argsort(-chances, kind="stable"), 2).tolist()
     support = amounts[:, first] - amounts[:, second]
     order = np.r_[0, 1 + np.argsort(-np.abs(support[1:]), kind="stable")]

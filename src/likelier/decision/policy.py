@@ -85,7 +85,7 @@ class Policy:
             )
         values = {}
         for name, own in self.columns(table).items():
-            [values[name]] = numbers(batch.frame, [own])
+            [values[name]] = numbers(batch, [own])
             if (blank := np.isnan(values[name])).any():
                 cell = batch.frame[row := int(blank.argmax()), own]
                 fault = "blank" if cell is None or cell != cell else quoted(cell)

@@ -13,17 +13,21 @@ from likelier.summaries.moments import ROUNDING
 
 
 def counts_by_class(classes: Codes, count: int, codes: Codes, size: int, weights: Floats) -> Floats:
-    counts = np.zeros((count, size))
+    counts = np.zeros((4 if 16 * count * size < len(codes) else 1, count, size))
     count_cells(classes, codes, weights, counts)
-    return counts
+    return np.add.reduce(counts) if len(counts) > 1 else counts[0]  # type: ignore[no-any-return]
+
+
+def totals_by_class(classes: Codes, count: int, weights: Floats) -> Floats:
+    return counts_by_class(np.zeros_like(classes), 1, classes, count, weights).ravel()
 
 
 def regrouped(counts: Floats, axis: int, positions: Ints, size: int) -> Floats:
     """Add up the slices along an axis into new positions; those at -1 are dropped."""
-    slices = np.moveaxis(counts, axis, 0)
+    slices = counts.swapaxes(axis, 0)
     out = np.zeros((size + 1, *slices.shape[1:]))
     np.add.at(out, positions, slices)
-    return np.moveaxis(out[:size], 0, axis)
+    return np.ascontiguousarray(out[:size].swapaxes(0, axis))
 
 
 class CrossTab(msgspec.Struct, frozen=True, tag="crosstab"):
@@ -47,19 +51,19 @@ class CrossTab(msgspec.Struct, frozen=True, tag="crosstab"):
     def pooled(cls, parts: "list[CrossTab]", signs: Floats, classes: Ints, count: int) -> Self:
         """Merge the parts' classes, laid end to end, into ``classes``; a sign of -1 takes one out."""
         axes = cls.united_axes(parts)
-        indexes = [{label: position for position, label in enumerate(axis)} for axis in axes]
-        total, gross = np.zeros((2, count, *map(len, axes)))
-        start = 0
-        for part in parts:
-            own = slice(start, start := start + part.classes)
-            places = [
-                [index[label] for label in axis]
-                for index, axis in zip(indexes, part.axes, strict=True)
-            ]
-            cells = np.ix_(classes[own], *places)
-            np.add.at(total, cells, (part.counts.T * signs[own]).T)
-            np.add.at(gross, cells, part.counts)
+        counts = np.concatenate([part._widened(axes) for part in parts])
+        total = regrouped((counts.T * signs).T, 0, classes, count)
+        gross = regrouped(counts, 0, classes, count)
         return cls(axes, np.where(np.abs(total) > ROUNDING * gross, total, 0.0))
+
+    def _widened(self, axes: list[list[str]]) -> Floats:
+        counts = self.counts
+        for axis, (own, wider) in enumerate(zip(self.axes, axes, strict=True), 1):
+            if own != wider:
+                index = {label: position for position, label in enumerate(wider)}
+                positions = np.array([index[label] for label in own], dtype=np.int64)
+                counts = regrouped(counts, axis, positions, len(wider))
+        return counts
 
     @property
     def smallest(self) -> float:

@@ -10,8 +10,26 @@ _BLOCK = 256
 
 @kernel
 def count_cells(classes: Codes, codes: Codes, weights: Floats, counts: Floats) -> None:
-    for row in range(len(codes)):
-        counts[classes[row], codes[row]] += weights[row]
+    """Add the rows' weights to ``counts``, by lane, class and code.
+
+    An addition to a cell waits for the one before, so with four lanes neighbouring rows take turns.
+    """
+    lanes, _, size = counts.shape
+    flat, width = counts.reshape(-1), np.uint64(size)
+    lane = np.uint64(len(flat) // 4 if lanes == 4 else 0)
+    whole = len(codes) // 4
+    for group in range(whole):
+        row = 4 * group
+        a = classes[row] * width + codes[row]
+        b = classes[row + 1] * width + codes[row + 1] + lane
+        c = classes[row + 2] * width + codes[row + 2] + lane + lane
+        d = classes[row + 3] * width + codes[row + 3] + lane + lane + lane
+        flat[a] += weights[row]
+        flat[b] += weights[row + 1]
+        flat[c] += weights[row + 2]
+        flat[d] += weights[row + 3]
+    for row in range(4 * whole, len(codes)):
+        flat[classes[row] * width + codes[row]] += weights[row]
 
 
 @kernel
@@ -81,34 +99,52 @@ def equal_frequency_edges(values: Floats, weights: Floats, bins: int, edges: Flo
 
 
 @kernel
-def class_moments(values: Floats, order: Codes, bounds: Ints, weights: Floats, out: Floats) -> int:
-    """Write the weight, mean and centred sum of squares of each class; return how many are negative.
+def group_rows(classes: Codes, weights: Floats, block: int, bounds: Ints, order: Codes, ordered: Floats) -> None:
+    """Sort each block of rows by class. ``bounds`` has a row a block: where each class's run ends."""
+    for index in range(len(bounds)):
+        start, ends = index * block, bounds[index]
+        own = classes[start : start + block]
+        for row in range(len(own)):
+            ends[own[row]] += 1
+        place = start
+        for label in range(len(ends)):
+            place, ends[label] = place + ends[label], place
+        for row in range(len(own)):
+            place = ends[own[row]]
+            order[place], ordered[place], ends[own[row]] = start + row, weights[start + row], place + 1
 
-    ``order`` lists rows class by class, and ``weights`` follows it. Gathering a class's values
-    first lets the sums vectorise. They are sums of distances from one of the values, so a constant
-    column has exactly no spread.
+
+@kernel
+def class_moments(values: Floats, order: Codes, bounds: Ints, weights: Floats, out: Floats) -> int:
+    """Merge into ``out`` the weight, mean and centred squares of each class; count negative values.
+
+    Each class's run within a block is gathered while the block is in cache, so that the sums
+    vectorise. They are sums of distances from the mean so far, or at first from one of the values,
+    so nothing large cancels, and a constant column has exactly no spread.
     """
-    gathered = np.empty(len(values))
-    negative = 0
-    for group in range(len(bounds) - 1):
-        rows, weight = order[bounds[group] : bounds[group + 1]], weights[bounds[group] :]
-        origin = 0.0
-        for position in range(len(rows)):
-            if values[rows[position]] == values[rows[position]]:
-                origin = values[rows[position]]
-                break
-        for position in range(len(rows)):
-            gathered[position] = values[rows[position]]
-        total = distance = squares = 0.0
-        for position in range(len(rows)):
-            value, share = gathered[position], weight[position]
-            total += share if value == value else 0.0
-            distance += share * (value - origin) if value == value else 0.0
-            negative += value < 0
-        mean = origin + distance / total if total > 0 else 0.0
-        for position in range(len(rows)):
-            gap = gathered[position] - mean
-            term = weight[position] * gap * gap
-            squares += term if gap == gap else 0.0
-        out[0, group], out[1, group], out[2, group] = total, mean, squares
-    return negative
+    gathered = np.empty(bounds[0, -1] if len(bounds) else 0)
+    negative, start = 0.0, 0
+    for index in range(len(bounds)):
+        for label in range(bounds.shape[1]):
+            stop = bounds[index, label]
+            rows, shares = order[start:stop], weights[start:stop]
+            start, origin = stop, out[1, label]
+            for position in range(len(rows)):
+                gathered[position] = values[rows[position]]
+            if out[0, label] == 0:
+                for position in range(len(rows) - 1, -1, -1):
+                    origin = gathered[position] if gathered[position] == gathered[position] else origin
+            total = distance = squares = 0.0
+            for position in range(len(rows)):
+                value = gathered[position]
+                share = shares[position] if value == value else 0.0
+                gap = value - origin if value == value else 0.0
+                total += share
+                distance += share * gap
+                squares += share * gap * gap
+                negative += 1.0 if value < 0 else 0.0
+            if total > 0:
+                out[0, label] += total
+                out[1, label] = origin + distance / out[0, label]
+                out[2, label] += max(squares - distance * distance / out[0, label], 0.0)
+    return int(negative)

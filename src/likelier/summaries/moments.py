@@ -7,14 +7,14 @@ import numpy as np
 
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
-from likelier.summaries.kernels import class_moments
+from likelier.summaries.kernels import class_moments, group_rows
 
 #: What is left of a difference below this share of its terms is rounding.
 ROUNDING = 1e-12
 
 
 class Grouping(NamedTuple):
-    """A batch's rows in order of class, worked out once for all its columns."""
+    """A batch's rows, block by block in order of class, worked out once for all its columns."""
 
     order: Codes
     bounds: Ints
@@ -22,9 +22,11 @@ class Grouping(NamedTuple):
 
     @classmethod
     def of(cls, classes: Codes, count: int, weights: Floats) -> Self:
-        order = np.argsort(classes.astype(np.uint8 if count < 256 else np.uint16), kind="stable")
-        bounds = np.searchsorted(classes[order], np.arange(count + 1, dtype=np.uint32))
-        return cls(order.astype(np.uint32), bounds, weights[order])
+        block = max(2048, 32 * count)
+        bounds = np.zeros((-(-len(classes) // block), count), dtype=np.int64)
+        order, ordered = np.empty_like(classes), np.empty(len(classes))
+        group_rows(classes, weights, block, bounds, order, ordered)
+        return cls(order, bounds, ordered)
 
 
 class Moments(msgspec.Struct, frozen=True, tag="moments"):
@@ -42,7 +44,7 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
     @classmethod
     def of(cls, values: Floats, grouping: Grouping) -> tuple[Self, int]:
         """The moments of the values that are not blank, and how many are negative."""
-        out = np.empty((3, len(grouping.bounds) - 1))
+        out = np.zeros((3, grouping.bounds.shape[1]))
         negative = class_moments(values, *grouping, out)
         return cls(*out), negative
 

@@ -8,23 +8,28 @@ import polars as pl
 
 from likelier.core.arrays import Codes, Floats, kernel_input
 from likelier.tables.labels import Label
+from likelier.tables.part import Batch
 
-_PLAIN_NUMBERS = (pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt8, pl.UInt16, pl.UInt32)
+_PLAIN_NUMBERS = {pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt8, pl.UInt16, pl.UInt32}
 _MICROSECONDS_A_DAY = 86_400e6
 # Up to here, one copy of all the columns costs less than a call for each.
 _SMALL_CELLS = 200_000
 
 
-def numbers(frame: pl.DataFrame, names: Sequence[str]) -> list[Floats]:
+def numbers(batch: Batch, names: Sequence[str]) -> list[Floats]:
     """Floats, with NaN for a blank. Dates and durations count days, dates from 1970."""
-    columns = [_as_number(frame.get_column(name)) for name in names]
-    if len(columns) > 8 and len(columns) * frame.height <= _SMALL_CELLS:
-        return list(kernel_input(pl.DataFrame(columns).to_numpy(order="fortran").T))
-    return [kernel_input(column.to_numpy()) for column in columns]
+    frame, dtypes = batch.frame, batch.dtypes
+    plain = all(type(dtypes[name]) in _PLAIN_NUMBERS for name in names)
+    if plain and len(names) > max(8, len(dtypes) - 50) and len(names) * frame.height <= _SMALL_CELLS:
+        frame = frame.clone()
+        for name in dtypes.keys() - set(names):
+            frame.drop_in_place(name)
+        found = dict(zip(frame.columns, kernel_input(frame.to_numpy(order="fortran").T), strict=True))
+        return [found[name] for name in names]
+    return [kernel_input(_as_number(frame.get_column(n), dtypes[n]).to_numpy()) for n in names]
 
 
-def _as_number(series: pl.Series) -> pl.Series:
-    dtype = series.dtype
+def _as_number(series: pl.Series, dtype: pl.DataType) -> pl.Series:
     if type(dtype) in _PLAIN_NUMBERS:
         return series
     if isinstance(dtype, pl.Datetime):  # The time on the clock, as a file of text would show it.
@@ -45,31 +50,28 @@ class Coded(NamedTuple):
     labels: Sequence[Label | None]
 
 
-def coded(frame: pl.DataFrame, names: Sequence[str]) -> list[Coded]:
-    found: dict[str, Coded] = {}
+def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
+    frame, found = batch.frame, {}
     dictionaries: dict[str, pl.Enum | pl.Categorical] = {}
-    expressions = []
+    ready, recoded = [], []
     for name in names:
-        series = frame.get_column(name)
-        dtype = series.dtype
-        if dtype.is_numeric() or isinstance(dtype, pl.Boolean):
-            found[name] = _coded_numbers(series)
-            continue
-        column = pl.nth(frame.get_column_index(name))
-        if not isinstance(dtype, pl.Enum):
-            # A dictionary of its own: Polars' shared one holds every label of the process.
-            dtype = pl.Categorical(pl.Categories.random())
-            column = column.cast(pl.String).cast(dtype)
-        dictionaries[name] = dtype
-        expressions.append(column.to_physical())
-    if expressions:
-        for series in frame.select(expressions):
-            categories = dictionaries[series.name].categories
+        dtype, position = batch.dtypes[name], frame.get_column_index(name)
+        if isinstance(dtype, pl.Enum):
+            dictionaries[name] = dtype
+            ready.append(position)
+        elif dtype.is_numeric() or isinstance(dtype, pl.Boolean):
+            found[name] = _coded_numbers(frame.get_column(name))
+        else:  # A dictionary of its own: Polars' shared one holds every label of the process.
+            dictionaries[name] = pl.Categorical(pl.Categories.random())
+            recoded.append(pl.nth(position).cast(pl.String).cast(dictionaries[name]).to_physical())
+    if dictionaries:
+        for series in frame.select(pl.nth(ready).to_physical(), *recoded):
+            categories = dictionaries[name := series.name].categories
             labels = categories if isinstance(categories, pl.Series) else categories.to_series()
             codes = series.to_numpy()
             if series.has_nulls():
                 codes = np.fmin(codes, len(labels))
-            found[series.name] = Coded(codes.astype(np.uint32), [*labels.to_list(), None])
+            found[name] = Coded(codes.astype(np.uint32), [*labels.to_list(), None])
     return [found[name] for name in names]
 
 
@@ -82,8 +84,10 @@ def _coded_numbers(series: pl.Series) -> Coded:
         values = series.to_numpy()
         low, high = int(values.min()), int(values.max())
         if high - low < 100:
-            return Coded((values - low).astype(np.uint32), range(low, high + 1))
+            codes = values.astype(np.uint32)  # Both wrap around, so the difference is right.
+            codes -= np.uint32(low % 2**32)
+            return Coded(codes, range(low, high + 1))
     if not series.dtype.is_integer():
-        series = _as_number(series)
+        series = _as_number(series, series.dtype)
     distinct = series.unique().sort(nulls_last=False)
     return Coded(distinct.search_sorted(series).to_numpy().astype(np.uint32), distinct.to_list())

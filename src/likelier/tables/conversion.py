@@ -5,9 +5,8 @@ do not fit join the sample, the guess is made again, and the source is read anew
 from the whole column, and a tidy file is read once.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 from typing import Literal, cast
 
 import polars as pl
@@ -85,6 +84,19 @@ class _Column:
         )
 
 
+class _Proof:
+    """The decimal mark that the first rows prove, worked out only if a column asks."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self._frame: pl.DataFrame | None = frame
+        self._mark = ""
+
+    def __call__(self) -> str:
+        if self._frame is not None:
+            self._frame, self._mark = None, proven_decimal(self._frame)
+        return self._mark
+
+
 class Converter:
     """Types the wanted columns of one source, and remembers what it learns for the next pass."""
 
@@ -109,7 +121,7 @@ class Converter:
         for part, batch in stored:
             frame, types = self._convert(part, batch, wanted, used, refuted)
             if not refuted:
-                yield Batch(frame, batch.source, batch.rows, types, start)
+                yield batch.typed(frame, types, start)
             start += frame.height
         for column in refuted.values():
             column.learn()
@@ -121,7 +133,7 @@ class Converter:
                 raise Restart
 
     def with_plain_numbers(self, part: Part, cells: pl.DataFrame) -> pl.DataFrame:
-        proven = cache(partial(proven_decimal, cells))
+        proven = _Proof(cells)
 
         def respelt(cell: str) -> str:
             context = Context("", NUMBER, self._options, (), part.separator, False, proven)
@@ -148,20 +160,21 @@ class Converter:
         refuted: dict[str, _Column],
     ) -> tuple[pl.DataFrame, dict[str, ColumnType]]:
         types, texts, changed = {}, {}, []
-        decimal = cache(partial(proven_decimal, batch.frame.head(200)))
-        for series in batch.frame.get_columns():
-            if (want := wanted.get(name := series.name)) is None:
+        decimal = _Proof(batch.frame)
+        for name, dtype in batch.dtypes.items():
+            if (want := wanted.get(name)) is None:
                 continue
-            dtype = series.dtype
             types[name] = type_of(dtype)
             if types[name] is TEXT:
+                series = batch.frame.get_column(name)
                 if (name, want) not in self._columns:
-                    self._columns[name, want] = self._meet(part, batch, series, want, decimal)
+                    settled = self._is_settled(part, series, dtype, want)
+                    self._columns[name, want] = None if settled else self._meet(part, batch, series, want, decimal)
                 if column := self._columns[name, want]:
                     texts[name] = used[name] = column
                     if dtype != pl.String:
                         changed.append(series.cast(pl.String))
-            elif isinstance(want, ColumnType):
+            elif isinstance(want, ColumnType) and want.kind != types[name].kind:
                 _check_stored(batch, name, types[name], want)
         frame = batch.frame.with_columns(changed) if changed else batch.frame
         if texts:
@@ -176,17 +189,20 @@ class Converter:
             types |= {name: column.type for name, column in texts.items()}
         return frame, types
 
+    def _is_settled(self, part: Part, series: pl.Series, dtype: pl.DataType, want: Wanted) -> bool:
+        """Whether a source's own text is to stay as it is."""
+        if not part.typed or self._missing or (isinstance(want, ColumnType) and want.kind != "text"):
+            return False
+        if want != "infer" or not isinstance(dtype, pl.String):
+            return True
+        first = [cell for cell in series[:12].to_list() if cell] or series.drop_nulls()[:12]
+        return 2 * sum(FIGURE.match(cell) is not None for cell in first) < len(first)
+
     def _meet(
-        self, part: Part, batch: Batch, series: pl.Series, want: Wanted, decimal: Callable[[], str]
-    ) -> _Column | None:
-        """Guess how to read a column of text; None if it is to stay as it is."""
+        self, part: Part, batch: Batch, series: pl.Series, want: Wanted, decimal: _Proof
+    ) -> _Column:
+        """Guess how to read a column of text, from its first cells."""
         expected = want if isinstance(want, ColumnType) else None
-        if part.typed and not self._missing and (expected is None or expected.kind == "text"):
-            if want != "infer" or series.dtype != pl.String:
-                return None
-            first = [cell for cell in series[:12].to_list() if cell] or series.drop_nulls()[:12]
-            if 2 * sum(FIGURE.match(cell) is not None for cell in first) < len(first):
-                return None
         context = Context(
             series.name, expected, self._options, self._missing, part.separator, part.typed, decimal
         )
@@ -228,7 +244,7 @@ def _witnesses(batch: Batch, cells: pl.Series, refuting: pl.Series) -> Batch:
 
 def _check_stored(batch: Batch, name: str, found: ColumnType, expected: ColumnType) -> None:
     """Any simple value can be a label, and truth values are numbers. Dates are only dates."""
-    if found.kind in ("empty", expected.kind):
+    if found.kind == "empty":
         return
     clash = expected.kind != "text" and "date" in (found.kind, expected.kind)
     if (clash or found.kind == "other") and batch.frame[name].count():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,17 @@ class Batch:
     types: dict[str, ColumnType] = field(default_factory=dict)
     #: How many rows of the source come before.
     start: int = 0
+
+    @cached_property
+    def dtypes(self) -> dict[str, pl.DataType]:
+        """Asked of Polars once, since it builds each anew, and an Enum's slowly."""
+        return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
+
+    def typed(self, frame: pl.DataFrame, types: dict[str, ColumnType], start: int) -> "Batch":
+        batch = Batch(frame, self.source, self.rows, types, start)
+        if frame is self.frame:
+            vars(batch)["dtypes"] = self.dtypes
+        return batch
 
     @property
     def row_numbers(self) -> Ints:

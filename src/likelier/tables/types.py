@@ -52,6 +52,15 @@ Wanted: TypeAlias = ColumnType | Literal["infer", "stored", "carry"]
 
 def type_of(dtype: pl.DataType) -> ColumnType:
     """The type of a column that its source has already typed."""
+    if (known := _BY_CLASS.get(type(dtype))) is None:
+        known = _BY_CLASS[type(dtype)] = _type_of(dtype)
+    return known
+
+
+_BY_CLASS: dict[type[pl.DataType], ColumnType] = {}
+
+
+def _type_of(dtype: pl.DataType) -> ColumnType:
     if dtype.is_integer():
         return _PLAIN["integer"]
     if dtype.is_numeric() or isinstance(dtype, pl.Duration):

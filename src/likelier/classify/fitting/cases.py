@@ -24,7 +24,8 @@ _EDGE_ROWS = 2**16
 
 @dataclass(frozen=True)
 class Cases:
-    #: A row of codes for each feature, then spare rows for the coarser codes of pairs.
+    #: A row of codes for each feature, then spare rows for the coarser codes of pairs. If the
+    #: cases are odd in number, one more, of blanks, ends each row.
     codes: Codes
     classes: Codes
     weights: Floats
@@ -62,15 +63,16 @@ def code_cases(
 ) -> tuple[Cases, list[Column]]:
     frame, weights = known.batch.frame, known.weights
     names = list(types)
-    extracted = extract(frame, names, [kind.kind == "text" for kind in types.values()])
-    codes = np.empty((len(names) + PAIRED_FEATURES, frame.height), dtype=np.uint32)
+    extracted = extract(known.batch, names, [kind.kind == "text" for kind in types.values()])
+    codes = np.empty((len(names) + PAIRED_FEATURES, frame.height + frame.height % 2), np.uint32)
+    codes[:, -1] = BLANK
     bins = int(np.clip(weights.sum() / 100, 16, 255))
     weighted = bool((weights != weights[0]).any())
     rows = some_rows(frame.height, _EDGE_ROWS, seed)
     some = slice(None) if rows is None else rows
 
     def code(position: int) -> Column:
-        name, column, out = names[position], extracted[position], codes[position]
+        name, column, out = names[position], extracted[position], codes[position, : frame.height]
         if isinstance(column, Coded):
             counts = counts_by_class(
                 classes, class_count, column.codes, len(column.labels), weights

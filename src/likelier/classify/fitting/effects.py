@@ -1,6 +1,7 @@
 """The table of one feature: started from naive Bayes, then corrected by backfitting."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from likelier.classify.fitting.residuals import Residuals
 from likelier.classify.fitting.table_kernels import correct, naive_evidence
 from likelier.classify.terms import Table
 from likelier.core.arrays import Flags, Floats
+from likelier.summaries.crosstab import totals_by_class
 
 #: The most that one step may change a log odds: a Newton step from far away overshoots.
 STEP_LIMIT = 2.0
@@ -25,12 +27,14 @@ _WEIGHING_ROWS = 2**15
 class Effect:
     """``directions`` gives each class's, if the feature is constrained: 1, -1, or 0 for no effect."""
 
-    def __init__(self, position: int, column: Column, directions: Sequence[int] | None) -> None:
+    def __init__(self, position: int, column: Column, total: float, directions: Sequence[int] | None) -> None:
         self.position, self.directions = position, directions
         self.counts = column.counts
         self.sizes: Floats = column.counts.sum(axis=0)
+        #: Each code's share of the rows.
+        self.shares: Floats = self.sizes / total
         self.ordered = isinstance(column.feature, Bins)
-        self._positions = np.full(len(self.sizes), np.nan)
+        self._positions = self.sizes * np.nan
         if self.ordered:
             # Mostly by rank, but a frequent value, like 0, stands further from its neighbours.
             sizes = self.sizes[FIRST:]
@@ -38,8 +42,7 @@ class Effect:
             self._positions[FIRST:] = (
                 0.7 / len(sizes) * np.arange(0.5, len(sizes)) + 0.3 * by_weight
             )
-        self.start = np.zeros_like(self.counts)
-        self._correction = np.zeros_like(self.counts)
+        self.start, self._correction = np.zeros(self.counts.shape), np.zeros(self.counts.shape)
         #: The leave-one-out log likelihood of the feature alone.
         self.strength = -np.inf
 
@@ -47,30 +50,38 @@ class Effect:
     def evidence(self) -> Floats:
         return self.start + self._correction
 
+    def centred(self) -> tuple[Floats, Floats]:
+        """The average evidence over the rows, and the evidence less that."""
+        evidence = self.evidence
+        average = evidence.dot(self.shares)
+        evidence -= average[:, None]
+        return average, evidence
+
     def begin(self, shares: Floats) -> Floats:
         """Start from naive Bayes; return what leaving a row out adds to its own class's evidence."""
         out = np.empty((2, *self.counts.shape))
         self.strength = naive_evidence(self.counts, shares, self._positions, self.ordered, out)
         if not self.ordered and len(self.sizes) > MANY_LEVELS:
-            return np.zeros_like(self.counts)
-        evidence, left_out = np.log(out)
+            return np.zeros(self.counts.shape)
+        np.log(out, out=out)
+        evidence, left_out = out[0], out[1]
         self.start = evidence - evidence[0] if len(evidence) == 2 else evidence
         if self.directions:
             own = zip(self.start, self.directions, strict=True)
             self.start = np.array([monotone(row, self.sizes, direction) for row, direction in own])
-        return np.asarray(left_out)
+        return cast(Floats, left_out)
 
     def improve(self, label: int, residuals: Residuals) -> float:
-        """Take one step, and return about how much log likelihood it wins."""
-        cells = (self.position, self.position, 0)
-        sums, correction = residuals.sums(cells, len(self.sizes)), self._correction[label]
+        """Take one step, and return about twice the log likelihood that it wins."""
+        correction, size = self._correction[label], len(self.sizes)
+        sums = residuals.sums((self.position, self.position, 0), size)
         step = correct(sums, correction, self._positions, self.ordered, STEP_LIMIT)
         if self.directions:
             now = self.start[label] + correction
-            step = monotone(now + step, sums[1], self.directions[label]) - now
+            step = monotone(now + step, sums[size:], self.directions[label]) - now
         correction += step
-        residuals.step(cells, step)
-        return float(step @ sums[0]) / 2
+        residuals.step(step)
+        return float(step.dot(sums[:size]))
 
 
 def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Floats, Floats]:
@@ -78,7 +89,7 @@ def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Flo
 
     Returns the prior and each row's scores. The one weight is fitted to leave-one-out evidence.
     """
-    totals = np.bincount(cases.classes, cases.weights, cases.class_count)
+    totals = totals_by_class(cases.classes, cases.class_count, cases.weights)
     shares = np.array([totals, np.maximum(totals - 1, totals / 2)]) / totals.sum()
     left_out = [Table([effect.position], effect.begin(shares)) for effect in effects]
     scores = np.zeros((cases.class_count, len(cases.classes)))

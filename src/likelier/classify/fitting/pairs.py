@@ -1,5 +1,6 @@
 """Tables for pairs of features, whose evidence together differs from the sum of its parts."""
 
+import heapq
 from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -10,15 +11,17 @@ from likelier.classify.features import BLANK, FIRST, UNSEEN
 from likelier.classify.fitting.cases import PAIRED_FEATURES, Cases, some_rows
 from likelier.classify.fitting.effects import STEP_LIMIT, Effect
 from likelier.classify.fitting.monotone import monotone_table
-from likelier.classify.fitting.pair_kernels import pair_step, rank_pairs
+from likelier.classify.fitting.pair_kernels import pair_gains, pair_step
 from likelier.classify.fitting.residuals import Residuals
+from likelier.classify.fitting.row_kernels import sum_pairs
 from likelier.classify.terms import Table
 from likelier.core import threads
 from likelier.core.arrays import Codes, Floats
 from likelier.summaries.kernels import equal_frequency_edges, recode
 
 _MOST_PAIRS = 40
-_LEAST_GAIN = 7.0
+_LEAST_GAIN = 5.0
+_GAIN_BY_CUTS = 1.2
 _RANKING_ROWS = 2**16
 
 
@@ -35,37 +38,33 @@ class Axis(NamedTuple):
 class Pair:
     def __init__(self, down: Axis, across: Axis, classes: int) -> None:
         self._axes = down, across
-        self._evidence = np.zeros((classes, down.size, across.size))
+        self._evidence = np.zeros((classes, down.size * across.size))
 
     def improve(self, label: int, residuals: Residuals) -> float:
-        """Take one step, and return about how much log likelihood it wins."""
+        """Take one step, and return about twice the log likelihood that it wins."""
         down, across = self._axes
-        cells, evidence = (down.row, across.row, across.size), self._evidence[label]
-        sums = residuals.sums(cells, evidence.size)
-        step = pair_step(sums.reshape(2, *evidence.shape).copy(), STEP_LIMIT)
+        evidence = self._evidence[label]
+        sums = residuals.sums((down.row, across.row, across.size), len(evidence))
+        step = np.zeros(len(evidence))
+        if not (gain := pair_step(sums, down.size, across.size, STEP_LIMIT, step)):
+            return 0
         if down.effect.directions or across.effect.directions:
-            first, second = (
-                a.effect.directions[label] if a.effect.directions else None for a in self._axes
-            )
-            step = (
-                monotone_table(evidence + step, sums[1].reshape(step.shape), (first, second))
-                - evidence
-            )
+            first, second = (a.effect.directions[label] if a.effect.directions else None for a in self._axes)
+            wanted, curvatures = (own.reshape(down.size, -1) for own in (evidence + step, sums[len(step) :]))
+            step = monotone_table(wanted, curvatures, (first, second)).ravel() - evidence
         evidence += step
-        residuals.step(cells, step.ravel())
-        return float(step.ravel() @ sums[0]) / 2
+        residuals.step(step)
+        return gain
 
     def table(self) -> Table | None:
         """The finished table, which is silent on what training never saw."""
-        evidence = self._evidence
-        for axis in self._axes:
-            evidence[:, [UNSEEN] if axis.effect.sizes[BLANK] else [BLANK, UNSEEN]] = 0
-            evidence = evidence.swapaxes(1, 2)
-        if not evidence.any():
+        down, across = self._axes
+        evidence = self._evidence.reshape(-1, down.size, across.size)
+        evidence[:, UNSEEN if down.effect.sizes[BLANK] else BLANK : FIRST] = 0
+        evidence[:, :, UNSEEN if across.effect.sizes[BLANK] else BLANK : FIRST] = 0
+        if not np.count_nonzero(evidence):
             return None
-        return Table(
-            [a.effect.position for a in self._axes], evidence, [a.groups for a in self._axes]
-        )
+        return Table([down.effect.position, across.effect.position], evidence, [down.groups, across.groups])
 
 
 class PairSearch:
@@ -73,35 +72,44 @@ class PairSearch:
 
     def __init__(self, cases: Cases, effects: Sequence[Effect], seed: int) -> None:
         levels = int(np.clip(np.sqrt(cases.weights.sum() / 30), 4, 24))
-        spreads = {effect: _spreads(effect) for effect in effects}
+        # For each class, the variance of a feature's evidence over the rows.
+        spreads = {e: np.square(e.centred()[1]).dot(e.shares).tolist() for e in effects}
         self._axes: list[Axis] = []
-        for effect in sorted(effects, key=lambda effect: -round(float(spreads[effect].sum()), 9)):
+        for effect in sorted(effects, key=lambda effect: -round(sum(spreads[effect]), 9)):
             if len(self._axes) == PAIRED_FEATURES:
                 break
-            if (groups := _groups(effect, int(spreads[effect].argmax()), levels)) is not None:
+            if groups := _groups(effect, spreads[effect].index(max(spreads[effect])), levels):
+                codes = np.array([BLANK, UNSEEN, *groups], dtype=np.uint32)
                 row = len(cases.codes) - PAIRED_FEATURES + len(self._axes)
-                recode(cases.codes[effect.position], groups, cases.codes[row])
-                self._axes.append(Axis(effect, groups, int(groups.max()) + 1, row))
+                recode(cases.codes[effect.position], codes, cases.codes[row])
+                self._axes.append(Axis(effect, codes, max(groups) + 1, row))
         self._rows = some_rows(len(cases.classes), _RANKING_ROWS, seed)
         self._codes = cases.codes[-PAIRED_FEATURES:]
-        if self._rows is not None:
-            self._codes = self._codes.take(self._rows, axis=1)
         self._classes = cases.class_count
         self._candidates = list(combinations(range(len(self._axes)), 2))
         shapes = [(a, b, self._axes[a].size, self._axes[b].size) for a, b in self._candidates]
         self._shapes = np.array(shapes, dtype=np.int64).reshape(-1, 4)
+        cells = self._shapes[:, 2] * self._shapes[:, 3]
+        self._largest = int(cells.max(initial=0))
+        # The best of many cuts gains more by chance than the best of few.
+        cuts = np.maximum((self._shapes[:, 2:] - FIRST - 1).prod(axis=1), 1)
+        self._thresholds = _LEAST_GAIN + _GAIN_BY_CUTS * np.log(cuts)
         self.pairs: dict[int, Pair] = {}
 
     def best(self, residuals: Residuals) -> list[Pair]:
-        by_row, gains = residuals.by_row(self._rows), np.empty(len(self._shapes))
-        shares = [slice(start, start + 15) for start in range(0, len(gains), 15)]
-        threads.spread(
-            lambda own: rank_pairs(self._codes, by_row, self._shapes[own], gains[own]),
-            shares,
-            8 * len(by_row),
-        )
+        rows, by_row = residuals.telling(self._rows)
+        codes = self._codes if rows is None else self._codes.take(rows, axis=1)
+        gains = np.empty(len(self._shapes))
+
+        def judge(own: slice) -> None:
+            shapes = self._shapes[own]
+            sums = np.empty((len(shapes), 2 * self._largest))
+            sum_pairs(codes, by_row, shapes, sums)
+            pair_gains(sums, shapes, gains[own])
+
+        threads.spread(judge, [slice(start, start + 30) for start in range(0, len(gains), 30)], 16 * len(by_row))
         order = np.argsort(-gains.round(6), kind="stable")[:_MOST_PAIRS]
-        chosen = order[gains[order] >= _LEAST_GAIN].tolist()
+        chosen = order[gains[order] >= self._thresholds[order]].tolist()
         for candidate in chosen:
             if candidate not in self.pairs:
                 down, across = self._candidates[candidate]
@@ -109,31 +117,22 @@ class PairSearch:
         return [self.pairs[candidate] for candidate in chosen]
 
 
-def _spreads(effect: Effect) -> Floats:
-    """The variance of a feature's evidence over the rows, for each class."""
-    shares = effect.sizes / effect.sizes.sum()
-    evidence = effect.evidence
-    spreads: Floats = (evidence - (evidence @ shares)[:, None]) ** 2 @ shares
-    return spreads
-
-
-def _groups(effect: Effect, label: int, levels: int) -> Codes | None:
+def _groups(effect: Effect, label: int, levels: int) -> list[int]:
     """Runs of bins of about equal weight; or the commonest categories, by evidence, and the rest.
 
     Categories are never merged by their evidence, which the same rows would then seem to confirm.
-    None if too many rows have a rare one.
+    Empty if too many rows have a rare one.
     """
     sizes = effect.sizes[FIRST:]
-    groups = np.arange(len(effect.sizes), dtype=np.uint32)
     if effect.ordered:
         bins, edges = np.arange(len(sizes), dtype=np.float64), np.empty(levels - 1)
         edges = edges[: equal_frequency_edges(bins, sizes, levels, edges)]
-        groups[FIRST:] = FIRST + np.searchsorted(edges, bins, side="right")
-        return groups
-    common = np.argsort(-sizes, kind="stable")[: max(levels, 12)]
-    if sizes[common].sum() < sizes.sum() / 2:
-        return None
-    order = np.argsort(effect.evidence[label, FIRST + common].round(9), kind="stable")
-    groups[FIRST:] = FIRST + len(common)
-    groups[FIRST + common[order]] = FIRST + np.arange(len(common))
+        return [FIRST + group for group in edges.searchsorted(bins, side="right").tolist()]
+    shares, evidence = effect.shares[FIRST:].tolist(), effect.evidence[label, FIRST:].tolist()
+    common = heapq.nlargest(max(levels, 12), range(len(shares)), key=shares.__getitem__)
+    if sum(shares[level] for level in common) < sum(shares) / 2:
+        return []
+    groups = [FIRST + len(common)] * len(shares)
+    for rank, level in enumerate(sorted(common, key=lambda level: round(evidence[level], 9))):
+        groups[level] = FIRST + rank
     return groups

@@ -1,6 +1,7 @@
 """The fit so far, as odds for each row, and the sums that say where it is still wrong."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -13,70 +14,78 @@ from likelier.core.arrays import Floats, Ints
 #: Two rows of codes and a width, which make a row's cell: first * width + second.
 Cells: TypeAlias = tuple[int, int, int]
 
-_BLOCK_ROWS = 2**16
+_SPAN_ROWS = 2**16
+#: A row whose class is this certain, and rightly, has no pull on the fit.
+_CERTAIN = 5e-4
+# Odds stay far enough from the largest float for the product of two.
+_SUREST = 1e60
 
 
 class Residuals:
     """One class against the rest. A step is applied during the next pass, so a term costs one."""
 
     def __init__(self, cases: Cases, label: int, odds: Floats) -> None:
-        self._cases, self._odds = cases, odds
-        self._hits = cases.weights * (cases.classes == label)
-        blocks = 1 if len(odds) <= _BLOCK_ROWS else min(2 * -(-len(odds) // (4 * _BLOCK_ROWS)), 32)
-        bounds = [len(odds) * block // blocks for block in range(blocks + 1)]
-        self._blocks = list(zip(bounds, bounds[1:], strict=False))
-        self._pending: tuple[Cells, Floats] | None = None
+        self._count, even = len(odds), cases.codes.shape[1]
+        self._codes = cases.codes
+        self._rows = np.empty((3, even))
+        self._rows[:, -1] = 0  # A row that only makes the number even has no weight.
+        rows = self._rows[:, : self._count]
+        np.minimum(odds, _SUREST, out=rows[0])
+        rows[1] = cases.weights
+        np.multiply(cases.weights, cases.classes == label, out=rows[2])
+        self._cells = np.zeros(even, dtype=np.uint32)
+        self._factors: Floats | None = None
+        self._size = 1
+        spans = 1 if even <= _SPAN_ROWS else min(2 * -(-even // (4 * _SPAN_ROWS)), 32)
+        self._spans = list(pairwise(even // 2 * span // spans * 2 for span in range(spans + 1)))
 
     def sums(self, term: Cells, size: int) -> Floats:
-        """The gradient and curvature of the log likelihood in each cell of a term."""
-        stepped, step = self._pending or (term, np.zeros(size))
-        self._pending = None
-        cases = self._cases
+        """The gradient of the log likelihood in each cell of a term, and then the curvature."""
+        factors = np.ones(self._size) if self._factors is None else self._factors
+        self._factors, self._size = None, size
 
-        def block(bounds: tuple[int, int]) -> Floats:
-            return step_and_sum(
-                cases.codes,
-                self._hits,
-                cases.weights,
-                self._odds,
-                *bounds,
-                stepped,
-                step,
-                term,
-                size,
-            )
+        def over(span: tuple[int, int]) -> Floats:
+            return step_and_sum(self._codes, self._rows, self._cells, span, factors, term, size)
 
-        if len(self._blocks) == 1:
-            return block(self._blocks[0])
-        total: Floats = np.sum(threads.spread(block, self._blocks, 2 * len(self._odds)), axis=0)
+        if len(self._spans) == 1:
+            return over(self._spans[0])
+        total: Floats = np.sum(threads.spread(over, self._spans, 2 * len(self._cells)), axis=0)
         return total
 
-    def step(self, term: Cells, step: Floats) -> None:
+    def step(self, step: Floats) -> None:
         """Add to the log odds in each cell of the term whose sums were last taken."""
-        self._pending = term, step
+        self._factors = np.exp(step)
 
-    def settled(self) -> Floats:
-        if self._pending:
-            self.sums(self._pending[0], len(self._pending[1]))
-        return self._odds
+    def odds(self) -> Floats:
+        odds: Floats = self._rows[0]
+        if self._factors is not None:
+            odds *= self._factors.take(self._cells)
+            self._factors = None
+        return odds[: self._count]
 
-    def by_row(self, rows: Ints | None) -> Floats:
-        """Each row's gradient and curvature, side by side."""
-        some = slice(None) if rows is None else rows
-        miss = 1 / (1 + self.settled()[some])
-        expected = self._cases.weights[some] * (1 - miss)
-        return np.column_stack([self._hits[some] - expected, expected * miss]).ravel()
+    def telling(self, rows: Ints | None) -> tuple[Ints | None, Floats]:
+        """Of some rows, those that are not already certain, and their residuals side by side."""
+        self.odds()
+        odds, weights, hits = self._rows[:, : self._count] if rows is None else self._rows.take(rows, axis=1)
+        miss = 1 / (1 + odds)
+        expected = weights - weights * miss
+        gaps = hits - expected
+        doubtful = np.abs(gaps) > _CERTAIN * weights
+        residuals = np.empty((len(odds), 2))
+        residuals[:, 0], residuals[:, 1] = gaps * doubtful, expected * miss * doubtful
+        if np.count_nonzero(doubtful) > 0.8 * len(odds):  # Picking them out would not pay.
+            return rows, residuals.ravel()
+        picked = np.flatnonzero(doubtful)
+        return picked if rows is None else rows[picked], residuals.take(picked, axis=0).ravel()
 
 
-def each_class(
-    cases: Cases, shares: Floats, labels: Sequence[int]
-) -> Iterator[tuple[int, Residuals]]:
+def each_class(cases: Cases, shares: Floats, labels: Sequence[int]) -> Iterator[tuple[int, Residuals]]:
     """Visit classes in turn, each against the rest as they now stand, and update their ``shares``.
 
     The rest is the sum of the classes before and of those after. Taking a class from the total
     instead would cancel to nothing where that class is all but certain.
     """
-    after = np.zeros_like(shares)
+    after = np.zeros(shares.shape)
     for label in range(len(shares) - 2, labels[0] - 1, -1):
         np.add(after[label + 1], shares[label + 1], out=after[label])
     before = shares[: labels[0]].sum(axis=0)
@@ -84,5 +93,5 @@ def each_class(
         rest = before + after[label]
         residuals = Residuals(cases, label, shares[label] / rest)
         yield label, residuals
-        np.clip(residuals.settled() * rest, 1e-100, 1e100, out=shares[label])
+        np.clip(residuals.odds() * rest, 1e-100, 1e100, out=shares[label])
         before += shares[label]

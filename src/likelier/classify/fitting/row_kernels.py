@@ -1,52 +1,86 @@
-"""Kernels that pass over the training rows. A term's cell is ``first * width + second`` of two
-rows of codes; a single feature has width 0."""
+"""Kernels that pass over the training rows, and sum their gradients and curvatures by cell.
+
+A term's cell is ``first * width + second`` of two rows of codes; a single feature has width 0.
+
+A load that may meet an earlier store waits for it. So these loops read several rows before they
+add any, and even and odd rows sum in lanes of their own, lest one frequent cell set the pace.
+"""
 
 import numpy as np
 
-from likelier.core.arrays import Codes, Floats
+from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.jit import kernel
+
+
+@kernel
+def _join_lanes(lanes: Floats, sums: Floats) -> None:
+    size = len(lanes) // 4
+    for cell in range(size):
+        sums[cell] = lanes[4 * cell] + lanes[4 * cell + 2]
+        sums[size + cell] = lanes[4 * cell + 1] + lanes[4 * cell + 3]
 
 
 @kernel
 def step_and_sum(
     codes: Codes,
-    hits: Floats,
-    weights: Floats,
-    odds: Floats,
-    start: int,
-    stop: int,
-    stepped: tuple[int, int, int],
-    step: Floats,
+    rows: Floats,
+    cells: Codes,
+    span: tuple[int, int],
+    factors: Floats,
     term: tuple[int, int, int],
-    cells: int,
+    size: int,
 ) -> Floats:
-    """Apply one term's step to the rows' odds, and sum the next term's gradient and curvature.
+    """Multiply the odds by the last term's ``factors``, and sum by the next term's cells.
 
-    Keeping odds rather than log odds leaves one exponential a cell and none a row. Even and odd
-    rows sum apart, so that a frequent cell does not make each addition wait for the one before.
+    ``rows`` holds the odds, the weights, and the weights of the rows that are in the class.
+    ``cells`` comes with the last term's and leaves with the next's. Keeping odds rather than log
+    odds leaves no exponential a row, and two rows share a division. The span's length is even.
     """
-    factors = np.empty(len(step))
-    for cell in range(len(step)):
-        factors[cell] = np.exp(step[cell])
-    sums = np.zeros(4 * cells)
-    was_down, was_across = codes[stepped[0], start:stop], codes[stepped[1], start:stop]
-    down, across = codes[term[0], start:stop], codes[term[1], start:stop]
-    was_width, width = np.uint64(stepped[2]), np.uint64(term[2])
-    hits, weights, odds = hits[start:stop], weights[start:stop], odds[start:stop]
-    one, two, four = np.uint64(1), np.uint64(2), np.uint64(4)
-    for row in range(np.uint64(len(odds))):
-        own = odds[row] * factors[was_down[row] * was_width + was_across[row]]
-        odds[row] = own
-        miss = 1 / (1 + own)
-        expected = weights[row] - weights[row] * miss
-        place = (down[row] * width + across[row]) * four + (np.uint64(row) & one) * two
-        gradient, curvature = (
-            sums[place] + (hits[row] - expected),
-            sums[place + one] + expected * miss,
-        )
-        sums[place], sums[place + one] = gradient, curvature
-    out = np.empty((2, cells))
-    for cell in range(cells):
-        out[0, cell] = sums[4 * cell] + sums[4 * cell + 2]
-        out[1, cell] = sums[4 * cell + 1] + sums[4 * cell + 3]
-    return out
+    start, stop = span
+    odds, weights, hits = rows[0, start:stop], rows[1, start:stop], rows[2, start:stop]
+    down, across, own = codes[term[0], start:stop], codes[term[1], start:stop], cells[start:stop]
+    lanes, width = np.zeros(4 * size), np.uint32(term[2])
+    for half in range(len(own) // 2):
+        a, b = 2 * half, 2 * half + 1
+        odds_a, odds_b = odds[a] * factors[own[a]], odds[b] * factors[own[b]]
+        cell_a, cell_b = np.uint32(down[a] * width + across[a]), np.uint32(down[b] * width + across[b])
+        shared = 1 / ((1 + odds_a) * (1 + odds_b))
+        miss_a, miss_b = shared * (1 + odds_b), shared * (1 + odds_a)
+        due_a, due_b = weights[a] - weights[a] * miss_a, weights[b] - weights[b] * miss_b
+        gap_a, gap_b = hits[a] - due_a, hits[b] - due_b
+        odds[a], odds[b], own[a], own[b] = odds_a, odds_b, cell_a, cell_b
+        lanes[4 * cell_a] += gap_a
+        lanes[4 * cell_a + 1] += due_a * miss_a
+        lanes[4 * cell_b + 2] += gap_b
+        lanes[4 * cell_b + 3] += due_b * miss_b
+    sums = np.empty(2 * size)
+    _join_lanes(lanes, sums)
+    return sums
+
+
+@kernel
+def sum_pairs(codes: Codes, residuals: Floats, pairs: Ints, sums: Floats) -> None:
+    """Sum for each pair, given as its two rows of codes, its height and its width.
+
+    ``residuals`` holds each row's gradient and curvature side by side.
+    """
+    cells = np.empty(len(residuals) // 2, dtype=np.uint32)
+    whole = len(cells) // 4
+    for pair in range(len(pairs)):
+        down, across, width = codes[pairs[pair, 0]], codes[pairs[pair, 1]], np.uint32(pairs[pair, 3])
+        for row in range(len(cells)):
+            cells[row] = down[row] * width + across[row]
+        lanes = np.zeros(4 * pairs[pair, 2] * pairs[pair, 3])
+        for group in range(whole):
+            row = 4 * group
+            a, b = 4 * np.int64(cells[row]), 4 * np.int64(cells[row + 1]) + 2
+            c, d = 4 * np.int64(cells[row + 2]), 4 * np.int64(cells[row + 3]) + 2
+            for part in range(2):
+                lanes[a + part] += residuals[2 * row + part]
+                lanes[b + part] += residuals[2 * row + 2 + part]
+                lanes[c + part] += residuals[2 * row + 4 + part]
+                lanes[d + part] += residuals[2 * row + 6 + part]
+        for row in range(4 * whole, len(cells)):
+            for part in range(2):
+                lanes[4 * cells[row] + part] += residuals[2 * row + part]
+        _join_lanes(lanes, sums[pair])

@@ -1,7 +1,7 @@
-"""The order of the work: start from naive Bayes, backfit, add pairs, and backfit until it settles."""
+"""The order of the work: start from naive Bayes, backfit, add pairs, backfit until it settles."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,14 @@ from likelier.classify.terms import Table
 from likelier.core import progress
 from likelier.core.arrays import Floats
 
-_MOST_ROUNDS = int(os.environ.get("MR", 8))
+_Term: TypeAlias = Effect | Pair
+
+_MOST_ROUNDS = 8
 #: A pass that wins less than this share of the classes' entropy ends the fit.
-_SETTLED = float(os.environ.get("ST", 0.004))
+_SETTLED = 0.003
+_PAIR_PASSES = 4
+#: A pair gets another step while its last one gained this much.
+_PROMISING = 20.0
 
 
 def fit_tables(
@@ -28,50 +33,49 @@ def fit_tables(
     seed: int,
 ) -> tuple[Floats, list[Table]]:
     """The prior and tables of an additive logistic model. A constant column gets no table."""
-    effects = [
-        Effect(position, column, directions.get(position))
-        for position, column in enumerate(columns)
-    ]
+    total = float(cases.weights.sum())
+    effects = [Effect(at, column, total, directions.get(at)) for at, column in enumerate(columns)]
     effects = [effect for effect in effects if np.count_nonzero(effect.sizes) > 1]
     prior, scores = naive_start(cases, effects, seed)
-    enough = _SETTLED * -float(np.exp(prior) @ prior) * float(cases.weights.sum())
+    enough = 2 * _SETTLED * -float(np.exp(prior) @ prior) * total
     shares = np.maximum(softmax(scores), 1e-30)
     # Of two classes, the first is the reference.
     labels = range(cases.class_count == 2, cases.class_count)
     strongest = sorted(effects, key=lambda effect: -round(effect.strength, 6))
 
-    def improve(terms: Mapping[int, Sequence[Effect | Pair]]) -> float:
-        won = 0.0
-        for label, residuals in each_class(cases, shares, labels):
-            won += sum(term.improve(label, residuals) for term in terms[label])
+    def improve(terms: Mapping[int, Sequence[_Term]]) -> dict[int, list[float]]:
+        """One pass; the gain of each class's terms."""
         progress.watcher.advance()
-        return won
+        return {
+            label: [term.improve(label, residuals) for term in terms[label]]
+            for label, residuals in each_class(cases, shares, labels)
+        }
 
     singles = dict.fromkeys(labels, strongest)
-    tables: list[Table | None] = []
+    found: Collection[Pair] = ()
     with progress.watcher.task("Fitting"):
         improve(singles)
         if pairs and len(effects) > 1:
             search = PairSearch(cases, effects, seed)
-            chosen = {
-                label: search.best(residuals)
-                for label, residuals in each_class(cases, shares, labels)
-            }
-            improve(chosen)
-            improve(chosen)
-        for rounds in range(_MOST_ROUNDS):
-            if improve(singles) < enough:
+            chosen = {label: search.best(own) for label, own in each_class(cases, shares, labels)}
+            found = search.pairs.values()
+            for _ in range(_PAIR_PASSES):
+                if not any(chosen.values()):
+                    break
+                chosen = {
+                    label: [pair for pair, gain in zip(chosen[label], gains, strict=True) if gain > _PROMISING]
+                    for label, gains in improve(chosen).items()
+                }
+        for _ in range(_MOST_ROUNDS):
+            if sum(map(sum, improve(singles).values())) < enough:
                 break
-        if os.environ.get("V"):
-            print("rounds", rounds + 1)
-        if pairs and len(effects) > 1:
-            tables = [pair.table() for pair in search.pairs.values()]
-    return prior, [*(_centred(effect, prior) for effect in effects), *filter(None, tables)]
+    tables = [_centred(effect, prior) for effect in effects]
+    return prior, [*tables, *filter(None, (pair.table() for pair in found))]
 
 
 def _centred(effect: Effect, prior: Floats) -> Table:
     """Move a table's average into the prior. Then 0 is no evidence, which an unseen value gets."""
-    evidence = effect.evidence
-    average = evidence @ effect.sizes / effect.sizes.sum()
+    average, evidence = effect.centred()
     prior += average
-    return Table([effect.position], (evidence - average[:, None]) * (effect.sizes > 0))
+    evidence *= np.sign(effect.sizes)
+    return Table([effect.position], evidence)

@@ -87,9 +87,9 @@ def correct(
     sides, trend = np.empty((size, 3)), np.empty(size)
     pull = level = slant = tilted_pull = slope = 0.0
     for code in range(size):
-        curvature = sums[1, code]
+        curvature = sums[size + code]
         trend[code] = positions[code] - 0.5 if positions[code] == positions[code] else 0.0
-        sides[code, 0] = sums[0, code] + curvature * correction[code]
+        sides[code, 0] = sums[code] + curvature * correction[code]
         sides[code, 1], sides[code, 2] = curvature, curvature * trend[code]
         pull, tilted_pull = pull + sides[code, 0], tilted_pull + sides[code, 0] * trend[code]
         level, slant, slope = (
@@ -113,7 +113,7 @@ def correct(
                 following = 1 / (spread**2 * (1 - links[code + 1] ** 2))
                 tie = own * links[code]
                 factor = tie * inverse
-                pivot = own + following * links[code + 1] ** 2 + sums[1, code] - tie * factor
+                pivot = own + following * links[code + 1] ** 2 + sums[size + code] - tie * factor
                 u, v, w = (
                     sides[code, 0] + factor * u,
                     sides[code, 1] + factor * v,
