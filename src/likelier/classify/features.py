@@ -126,9 +126,7 @@ def described(feature: CodedFeature, first: int, last: int) -> str:
     return feature.describe(first - FIRST, last - FIRST)
 
 
-def extract(
-    batch: Batch, names: Sequence[str], labelled: Sequence[bool]
-) -> list[Floats | Coded]:
+def extract(batch: Batch, names: Sequence[str], labelled: Sequence[bool]) -> list[Floats | Coded]:
     """The named columns, coded where they are ``labelled`` and else as numbers."""
     pairs = list(zip(names, labelled, strict=True))
     labels = iter(coded(batch, [name for name, is_labelled in pairs if is_labelled]))

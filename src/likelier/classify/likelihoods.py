@@ -38,14 +38,14 @@ class Estimates:
         sums: dict[int, Floats] = {}
         for likelihood, summary in zip(likelihoods, summaries, strict=True):
             position = len(self.features)
-            if isinstance(summary, CrossTab):
-                self._table(likelihood, summary)
-                continue
-            self.features += likelihood.features
-            if likelihood.kind == "gaussian":
+            if isinstance(summary, Moments):
+                self.features += likelihood.features
                 self._gaussian(position, summary)
+            elif likelihood.kind == "multinomial":
+                self.features += likelihood.features
+                sums[position] = summary.counts[:kept, 0]
             else:
-                sums[position] = (summary.weight * summary.mean)[:kept]
+                self._table(likelihood, summary)
         if sums:
             self._multinomial(sums)
 

@@ -14,11 +14,14 @@ from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError
 from likelier.core.words import figure, listed, quoted
-from likelier.summaries.crosstab import CrossTab, counts_by_class
+from likelier.summaries.crosstab import CrossTab, counts_by_class, sums_by_class
 from likelier.summaries.kernels import recode
-from likelier.summaries.moments import ROUNDING, Grouping, Moments
+from likelier.summaries.moments import ROUNDING, Moments
 from likelier.tables.columns import Coded
 from likelier.tables.labels import Label, is_blank, label_text
+
+#: A multinomial column's summary is a table with one cell a class: the sum of its counts.
+_ONE_SUM = [["sum"]]
 
 
 class Likelihood(msgspec.Struct, frozen=True):
@@ -32,10 +35,12 @@ class Likelihood(msgspec.Struct, frozen=True):
         return [feature.name for feature in self.features]
 
     def fits(self, summary: CrossTab | Moments) -> bool:
-        if isinstance(summary, Moments):
-            return self.kind != "table" and [type(f) for f in self.features] == [Measure]
+        if self.kind != "table":
+            counts = isinstance(summary, CrossTab) and summary.axes == _ONE_SUM
+            right = counts if self.kind == "multinomial" else isinstance(summary, Moments)
+            return right and [type(feature) for feature in self.features] == [Measure]
         return (
-            self.kind == "table"
+            isinstance(summary, CrossTab)
             and len(summary.axes) == len(self.features)
             and all(
                 axis == _bin_labels(feature)
@@ -62,23 +67,15 @@ class Tally(msgspec.Struct, frozen=True):
     def of(cls, likelihoods: Sequence[Likelihood], known: Outcomes, names: Sequence[str]) -> Self:
         """Summarise a batch; ``names`` are its own for the likelihoods' columns, in order."""
         features = [feature for likelihood in likelihoods for feature in likelihood.features]
-        columns = iter(
-            extract(known.batch, names, [isinstance(f, Categories) for f in features])
-        )
-        count, grouping = len(known.spellings), None
+        columns = iter(extract(known.batch, names, [isinstance(f, Categories) for f in features]))
         summaries: list[CrossTab | Moments] = []
         for likelihood in likelihoods:
             own = [next(columns) for _ in likelihood.features]
             if likelihood.kind == "table":
                 summaries.append(_crosstab(likelihood, own, known))
             else:
-                grouping = grouping or Grouping.of(known.codes, count, known.weights)
-                summaries.append(_moments(likelihood, cast(Floats, own[0]), grouping, known))
-        return cls(
-            known.spellings,
-            known.totals,
-            summaries,
-        )
+                summaries.append(_measured(likelihood, cast(Floats, own[0]), known))
+        return cls(known.spellings, known.totals, summaries)
 
     @classmethod
     def pooled(
@@ -172,16 +169,18 @@ def _axis(feature: Feature, column: Floats | Coded) -> tuple[list[str], Codes]:
     return _bin_labels(feature), codes
 
 
-def _moments(
-    likelihood: Likelihood, values: Floats, grouping: Grouping, known: Outcomes
-) -> Moments:
-    moments, negative = Moments.of(values, grouping)
-    if negative and likelihood.kind == "multinomial":
-        row, fault = int(np.nanargmin(values)), "a count cannot be negative"
-    elif not np.isfinite(moments.squares + moments.mean).all():
-        row, fault = int(np.nanargmax(np.abs(values))), "that is too large to have a variance"
+def _measured(likelihood: Likelihood, values: Floats, known: Outcomes) -> CrossTab | Moments:
+    if likelihood.kind == "multinomial":
+        sums = sums_by_class(values, known.codes, len(known.totals), known.weights)
+        if math.isfinite(sum(sums.tolist())):
+            return CrossTab(_ONE_SUM, sums[:, None])
     else:
-        return moments
+        moments = Moments.of(values, known.codes, known.weights, known.totals)
+        if math.isfinite(sum(moments.squares.tolist())):
+            return moments
+    row, fault = int(np.nanargmax(np.abs(values))), "that is too large"
+    if likelihood.kind == "multinomial" and (values < 0).any():
+        row, fault = int((values < 0).argmax()), "a count cannot be negative"
     raise LikelierError(
         f"{known.batch.place(row)}: {quoted(likelihood.names[0])} is {figure(values[row])}, and "
         f"{fault}. Mend it, or model the column as 'binned'."

@@ -23,7 +23,7 @@ from likelier.tables.types import NUMBER, TEXT, ColumnType, Wanted
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|idx|row|ref|rownum)$|^id[\W_]|^unnamed)"
-    r"|[a-z](Id|ID|No|Number)$|^column_1$|^#$"
+    r"|[a-z](Id|ID|No|Number)$|^#$"
 )
 _PEEK = 40
 
@@ -112,7 +112,7 @@ def _is_identifier(batch: Batch, name: str, kind: ColumnType, single: bool) -> b
     values = series.drop_nulls().to_numpy() if series.has_nulls() else series.to_numpy()
     span = float(values.max()) - float(values.min()) + 1
     if named:
-        return series.n_unique() >= 0.95 * count and bool((values % 1 == 0).all())
+        return bool((values[:_PEEK] % 1 == 0).all()) and series.n_unique() >= 0.95 * count
     if span > 2 * count:
         return False
     rising = bool((values[1:] > values[:-1]).all())

@@ -1,5 +1,6 @@
 """The one error, the one warning, and the checks of arguments that raise the error."""
 
+import shlex
 import sys
 import warnings
 from collections.abc import Collection, Iterable
@@ -33,11 +34,11 @@ def option(name: str, value: object) -> str:
     """
     flag = "--" + name.replace("_", "-")
     if isinstance(value, dict):
-        flag = flag.removesuffix("s") + " " + " ".join(f"'{k}={v}'" for k, v in value.items())
+        flag = " ".join(f"{flag.removesuffix('s')} {shlex.quote(f'{k}={v}')}" for k, v in value.items())
     elif isinstance(value, list | tuple):
-        flag += " " + ",".join(map(str, value))
+        flag += " " + shlex.quote(",".join(map(str, value)))
     elif value is not True:
-        flag += f" {value!r}" if value in (",", ".", ";") else f" {value}"
+        flag += " " + shlex.quote(str(value))
     return f"{name}={value!r} ({flag})"
 
 

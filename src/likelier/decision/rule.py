@@ -103,9 +103,7 @@ def _from_table(given: Data, labels: Sequence[Label] | None) -> tuple[list[Label
     texts = list(map(label_text, labels))
     prefix = "p_" if f"p_{texts[0]}" in table.columns else ""
     names = [table.find(prefix + text, "for that class's probability") for text in texts]
-    blocks = table.map(
-        lambda batch: np.stack(numbers(batch, names)), dict.fromkeys(names, NUMBER)
-    )
+    blocks = table.map(lambda batch: np.stack(numbers(batch, names)), dict.fromkeys(names, NUMBER))
     return labels, np.concatenate(blocks, axis=1)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
-from likelier.summaries.kernels import count_cells
+from likelier.summaries.kernels import class_sums, count_cells
 from likelier.summaries.moments import ROUNDING
 
 
@@ -20,6 +20,14 @@ def counts_by_class(classes: Codes, count: int, codes: Codes, size: int, weights
 
 def totals_by_class(classes: Codes, count: int, weights: Floats) -> Floats:
     return counts_by_class(np.zeros_like(classes), 1, classes, count, weights).ravel()
+
+
+def sums_by_class(values: Floats, classes: Codes, count: int, weights: Floats) -> Floats:
+    """Totals of a column of counts, blanks aside; NaN if one is negative."""
+    lanes = np.zeros(4 * count)
+    if class_sums(values, classes, weights, lanes):
+        lanes[:] = np.nan
+    return np.add.reduce(lanes.reshape(count, 4), axis=1)  # type: ignore[no-any-return]
 
 
 def regrouped(counts: Floats, axis: int, positions: Ints, size: int) -> Floats:

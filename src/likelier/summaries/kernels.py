@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likelier.core.arrays import Codes, Floats, Ints
+from likelier.core.arrays import Codes, Floats
 from likelier.core.jit import kernel
 
 _BLOCK = 256
@@ -99,52 +99,68 @@ def equal_frequency_edges(values: Floats, weights: Floats, bins: int, edges: Flo
 
 
 @kernel
-def group_rows(classes: Codes, weights: Floats, block: int, bounds: Ints, order: Codes, ordered: Floats) -> None:
-    """Sort each block of rows by class. ``bounds`` has a row a block: where each class's run ends."""
-    for index in range(len(bounds)):
-        start, ends = index * block, bounds[index]
-        own = classes[start : start + block]
-        for row in range(len(own)):
-            ends[own[row]] += 1
-        place = start
-        for label in range(len(ends)):
-            place, ends[label] = place + ends[label], place
-        for row in range(len(own)):
-            place = ends[own[row]]
-            order[place], ordered[place], ends[own[row]] = start + row, weights[start + row], place + 1
+def class_moments(
+    values: Floats, classes: Codes, weights: Floats, totals: Floats, out: Floats
+) -> None:
+    """Write the weight, mean and centred squares of each class, whose weights are ``totals``.
+
+    The sums are of distances from the class's first value, so nothing large cancels, and a
+    constant column has exactly no spread. Even and odd rows sum in lanes of their own.
+    """
+    count = len(totals)
+    origins, lanes, blanks = np.empty(count), np.zeros(4 * count), np.zeros(count)
+    for label in range(count):
+        origins[label] = np.nan
+    wanting = count
+    for row in range(len(values)):
+        if origins[classes[row]] != origins[classes[row]] and values[row] == values[row]:
+            origins[classes[row]] = values[row]
+            wanting -= 1
+            if wanting == 0:
+                break
+    last = len(values) - 1
+    for half in range((len(values) + 1) // 2):
+        a, b = np.uint64(2 * half), np.uint64(min(2 * half + 1, last))
+        class_a, class_b = classes[a], classes[b]
+        gap_a, gap_b = values[a] - origins[class_a], values[b] - origins[class_b]
+        weight_a, weight_b = weights[a], weights[b] if b > a else 0.0
+        if gap_a + gap_b != gap_a + gap_b:
+            if values[a] != values[a]:
+                blanks[class_a] += weight_a
+                gap_a = 0.0
+            if values[b] != values[b]:
+                blanks[class_b] += weight_b
+                gap_b = 0.0
+        lanes[4 * class_a] += weight_a * gap_a
+        lanes[4 * class_a + 1] += weight_a * gap_a * gap_a
+        lanes[4 * class_b + 2] += weight_b * gap_b
+        lanes[4 * class_b + 3] += weight_b * gap_b * gap_b
+    for label in range(count):
+        if origins[label] == origins[label]:
+            weight = totals[label] - blanks[label]
+            distance = lanes[4 * label] + lanes[4 * label + 2]
+            squares = lanes[4 * label + 1] + lanes[4 * label + 3] - distance * distance / weight
+            out[0, label], out[1, label] = weight, origins[label] + distance / weight
+            out[2, label] = 0.0 if squares < 0 else squares
 
 
 @kernel
-def class_moments(values: Floats, order: Codes, bounds: Ints, weights: Floats, out: Floats) -> int:
-    """Merge into ``out`` the weight, mean and centred squares of each class; count negative values.
-
-    Each class's run within a block is gathered while the block is in cache, so that the sums
-    vectorise. They are sums of distances from the mean so far, or at first from one of the values,
-    so nothing large cancels, and a constant column has exactly no spread.
-    """
-    gathered = np.empty(bounds[0, -1] if len(bounds) else 0)
-    negative, start = 0.0, 0
-    for index in range(len(bounds)):
-        for label in range(bounds.shape[1]):
-            stop = bounds[index, label]
-            rows, shares = order[start:stop], weights[start:stop]
-            start, origin = stop, out[1, label]
-            for position in range(len(rows)):
-                gathered[position] = values[rows[position]]
-            if out[0, label] == 0:
-                for position in range(len(rows) - 1, -1, -1):
-                    origin = gathered[position] if gathered[position] == gathered[position] else origin
-            total = distance = squares = 0.0
-            for position in range(len(rows)):
-                value = gathered[position]
-                share = shares[position] if value == value else 0.0
-                gap = value - origin if value == value else 0.0
-                total += share
-                distance += share * gap
-                squares += share * gap * gap
-                negative += 1.0 if value < 0 else 0.0
-            if total > 0:
-                out[0, label] += total
-                out[1, label] = origin + distance / out[0, label]
-                out[2, label] += max(squares - distance * distance / out[0, label], 0.0)
-    return int(negative)
+def class_sums(values: Floats, classes: Codes, weights: Floats, lanes: Floats) -> bool:
+    """Add weighted counts, blanks aside, into four lanes a class; return whether any is negative."""
+    whole, least = len(values) // 4, 0.0
+    for group in range(whole):
+        row = 4 * group
+        a, b, c, d = values[row], values[row + 1], values[row + 2], values[row + 3]
+        i, j, k, m = classes[row], classes[row + 1], classes[row + 2], classes[row + 3]
+        least = a if a < least else least
+        least = b if b < least else least
+        least = c if c < least else least
+        least = d if d < least else least
+        lanes[4 * i] += (a if a > 0 else 0.0) * weights[row]
+        lanes[4 * j + 1] += (b if b > 0 else 0.0) * weights[row + 1]
+        lanes[4 * k + 2] += (c if c > 0 else 0.0) * weights[row + 2]
+        lanes[4 * m + 3] += (d if d > 0 else 0.0) * weights[row + 3]
+    for row in range(4 * whole, len(values)):
+        least = values[row] if values[row] < least else least
+        lanes[4 * classes[row]] += (values[row] if values[row] > 0 else 0.0) * weights[row]
+    return least < 0

@@ -1,32 +1,16 @@
 """Weight, mean and spread of a column, class by class."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import msgspec
 import numpy as np
 
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
-from likelier.summaries.kernels import class_moments, group_rows
+from likelier.summaries.kernels import class_moments
 
 #: What is left of a difference below this share of its terms is rounding.
 ROUNDING = 1e-12
-
-
-class Grouping(NamedTuple):
-    """A batch's rows, block by block in order of class, worked out once for all its columns."""
-
-    order: Codes
-    bounds: Ints
-    weights: Floats
-
-    @classmethod
-    def of(cls, classes: Codes, count: int, weights: Floats) -> Self:
-        block = max(2048, 32 * count)
-        bounds = np.zeros((-(-len(classes) // block), count), dtype=np.int64)
-        order, ordered = np.empty_like(classes), np.empty(len(classes))
-        group_rows(classes, weights, block, bounds, order, ordered)
-        return cls(order, bounds, ordered)
 
 
 class Moments(msgspec.Struct, frozen=True, tag="moments"):
@@ -42,11 +26,11 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
         )
 
     @classmethod
-    def of(cls, values: Floats, grouping: Grouping) -> tuple[Self, int]:
-        """The moments of the values that are not blank, and how many are negative."""
-        out = np.zeros((3, grouping.bounds.shape[1]))
-        negative = class_moments(values, *grouping, out)
-        return cls(*out), negative
+    def of(cls, values: Floats, classes: Codes, weights: Floats, totals: Floats) -> Self:
+        """The moments of the values that are not blank; ``totals`` are the classes' weights."""
+        out = np.zeros((3, len(totals)))
+        class_moments(values, classes, weights, totals, out)
+        return cls(out[0], out[1], out[2])
 
     @classmethod
     def pooled(cls, parts: "list[Moments]", signs: Floats, classes: Ints, count: int) -> Self:

@@ -20,11 +20,17 @@ def numbers(batch: Batch, names: Sequence[str]) -> list[Floats]:
     """Floats, with NaN for a blank. Dates and durations count days, dates from 1970."""
     frame, dtypes = batch.frame, batch.dtypes
     plain = all(type(dtypes[name]) in _PLAIN_NUMBERS for name in names)
-    if plain and len(names) > max(8, len(dtypes) - 50) and len(names) * frame.height <= _SMALL_CELLS:
+    if (
+        plain
+        and len(names) > max(8, len(dtypes) - 50)
+        and len(names) * frame.height <= _SMALL_CELLS
+    ):
         frame = frame.clone()
         for name in dtypes.keys() - set(names):
             frame.drop_in_place(name)
-        found = dict(zip(frame.columns, kernel_input(frame.to_numpy(order="fortran").T), strict=True))
+        found = dict(
+            zip(frame.columns, kernel_input(frame.to_numpy(order="fortran").T), strict=True)
+        )
         return [found[name] for name in names]
     return [kernel_input(_as_number(frame.get_column(n), dtypes[n]).to_numpy()) for n in names]
 

@@ -16,7 +16,7 @@ from likelier.core.words import quoted
 from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
 from likelier.tables.names import as_names
 from likelier.tables.part import Batch, Part, Restart
-from likelier.tables.readings import tidy
+from likelier.tables.readings import is_tidy, tidy
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, type_of
 
 _FIRST_CELLS = 1000
@@ -43,7 +43,7 @@ class _Column:
             self.give_up(misfit.cell, misfit.cause)
         first = self.guess.readings[0]
         self.fussy = self.guess.doubt is not None or (
-            first.kind == "text" and not first.present(cells, self.context.missing).equals(cells)
+            first.kind == "text" and not all(map(is_tidy, filter(None, set(cells.to_list()))))
         )
 
     def give_up(self, cell: str, cause: str) -> None:
@@ -111,6 +111,12 @@ class Converter:
             column.guess.note for column in self._columns.values() if column and column.guess.note
         ]
 
+    def open_to_numbers(self, wanted: Mapping[str, Wanted]) -> set[str]:
+        """The columns in which bare numbers would be read as just that."""
+        if self._missing or self._options.decimal == ",":
+            return set()
+        return {name for name, want in wanted.items() if isinstance(want, str) or want.is_numeric}
+
     def convert(
         self, stored: Iterator[tuple[Part, Batch]], wanted: Mapping[str, Wanted]
     ) -> Iterator[Batch]:
@@ -169,7 +175,9 @@ class Converter:
                 series = batch.frame.get_column(name)
                 if (name, want) not in self._columns:
                     settled = self._is_settled(part, series, dtype, want)
-                    self._columns[name, want] = None if settled else self._meet(part, batch, series, want, decimal)
+                    self._columns[name, want] = (
+                        None if settled else self._meet(part, batch, series, want, decimal)
+                    )
                 if column := self._columns[name, want]:
                     texts[name] = used[name] = column
                     if dtype != pl.String:
@@ -179,7 +187,7 @@ class Converter:
         frame = batch.frame.with_columns(changed) if changed else batch.frame
         if texts:
             pending = {name: column for name, column in texts.items() if name not in refuted}
-            values = self._quick(frame, pending)
+            values = self._quick(frame, pending, part.padded)
             for name in pending.keys() - values.keys():
                 values[name], refuting = texts[name].thorough(frame[name])
                 if refuting.any():
@@ -191,7 +199,11 @@ class Converter:
 
     def _is_settled(self, part: Part, series: pl.Series, dtype: pl.DataType, want: Wanted) -> bool:
         """Whether a source's own text is to stay as it is."""
-        if not part.typed or self._missing or (isinstance(want, ColumnType) and want.kind != "text"):
+        if (
+            not part.typed
+            or self._missing
+            or (isinstance(want, ColumnType) and want.kind != "text")
+        ):
             return False
         if want != "infer" or not isinstance(dtype, pl.String):
             return True
@@ -213,14 +225,14 @@ class Converter:
         column.learn()
         return column
 
-    def _quick(self, frame: pl.DataFrame, columns: dict[str, _Column]) -> dict[str, pl.Series]:
+    def _quick(self, frame: pl.DataFrame, columns: dict[str, _Column], padded: bool) -> dict[str, pl.Series]:
         """The values of those columns whose quick form is sure of every cell."""
         positions = {name: position for position, name in enumerate(frame.columns)}
         forms = {
             name: form
             for name, column in columns.items()
             if not column.fussy
-            and (form := column.guess.readings[0].quick(pl.nth(positions[name]), self._missing))
+            and (form := column.guess.readings[0].quick(pl.nth(positions[name]), self._missing, padded))
         }
         if not forms:
             return {}

@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 
 import polars as pl
@@ -13,7 +13,7 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
-from likelier.tables import layout
+from likelier.tables import layout, shortcuts
 from likelier.tables.files import File, undecodable
 from likelier.tables.part import Batch, Part, Restart, numbered, streamed
 from likelier.tables.types import Options
@@ -31,7 +31,7 @@ def delimited(file: File, options: Options, notes: list[str]) -> Part:
         words = _SEPARATORS.get(text.separator, repr(text.separator))
         notes = [*notes, f"Read {file.name} as separated by {words}."]
     notes = [*notes, *text.header.notes]
-    return Part(file.name, text.header.names, text.batches, False, text.separator, notes)
+    return Part(file.name, text.header.names, text.batches, False, text.separator, notes, text.padded)
 
 
 def _sniff(sample: str) -> str:
@@ -41,8 +41,8 @@ def _sniff(sample: str) -> str:
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
-        # Apostrophes would be taken for quotes.
-        return sniffer.sniff("\n".join(lines).replace("'", ""), "".join(_SEPARATORS)).delimiter
+        # Any quote left over would set the sniffer guessing from its neighbours alone.
+        return sniffer.sniff(re.sub("[\"']", "", "\n".join(lines)), "".join(_SEPARATORS)).delimiter
     except csv.Error:  # Rows differ in length, as under a title, or there is one column.
         usual = [mark for mark in _SEPARATORS if 2 * sum(mark in x for x in lines) > len(lines)]
         return usual[0] if usual else ","
@@ -55,73 +55,121 @@ class _Text:
         if sample.count("\0") > 0.1 * len(sample):
             raise undecodable(file, "UTF-8")
         self.separator = options.separator or _sniff(sample)
-        with self._rows() as rows:
-            top = list(islice(rows, layout.TOP_ROWS + max(options.header_rows or [0])))
-        self._width = max(map(len, top), default=0)
-        self.header = layout.find_header(file.name, top, options)
+        #: Whether a quote encloses a field. Files with tabs often have quotes as plain text.
+        self._quoting = True
         self._tidied = self._lengths_checked = False
+        if self.separator == "\t" and not self._quotes_are_orderly(layout.TOP_ROWS):
+            self._quoting = False
+        with self._rows() as rows:
+            self._top = list(islice(rows, layout.TOP_ROWS + max(options.header_rows or [0])))
+        self._width = max(map(len, self._top), default=0)
+        self.header = layout.find_header(file.name, self._top, options)
         # Polars takes a quote only as a field's first character, and skips lines, not rows.
-        above = [cell for row in top[: self.header.rows] for cell in row]
-        if f'{self.separator} "' in sample or any("\n" in cell or '"' in cell for cell in above):
+        above = "".join(chain.from_iterable(self._top[: self.header.rows]))
+        if self._quoting and (f'{self.separator} "' in sample or "\n" in above or '"' in above):
             self._tidy()
+        self._habits = shortcuts.Habits()
+        self._parses_numbers = self._file.path.stat().st_size >= shortcuts.WORTHWHILE_BYTES
+        if self._parses_numbers:
+            with self._file.path.open("rb") as stream:
+                start = sum(map(len, islice(stream, self.header.rows)))
+            self._habits = shortcuts.habits(self._file.path, start, self.separator)
+
+    @property
+    def padded(self) -> bool:
+        return self._habits.padded
+
+    def batches(self, numeric: Collection[str]) -> Iterator[Batch]:
+        """The rows as text, but for any plain numbers among the ``numeric`` columns."""
+        schema: dict[str, pl.DataType] = dict.fromkeys(map(str, range(self._width)), pl.String())
+        parsed = self._plain_numbers(numeric) if self._parses_numbers else {}
+        query = pl.scan_csv(
+            self._file.path,
+            glob=False,
+            separator=self.separator,
+            quote_char='"' if self._quoting else None,
+            has_header=False,
+            skip_lines=self.header.rows,
+            schema=schema | parsed,
+            missing_columns="insert",
+            extra_columns="raise",
+            raise_if_empty=False,
+        ).with_columns(pl.col(pl.Float64).fill_nan(None))
+        try:
+            stored = numbered(streamed(query), self._file.name, self.header.rows + 1)
+            for batch in layout.table_rows(stored, self.header.names, self._options):
+                if batch.frame.to_series(batch.frame.width - 1).has_nulls():
+                    self._check_lengths()
+                yield batch
+        except pl.exceptions.PolarsError:
+            if parsed:
+                self._parses_numbers = False
+            elif self._tidied or not self._quoting:
+                self._check_lengths(surely=True)
+                raise
+            elif self.separator == "\t" and not self._quotes_are_orderly(None):
+                self._quoting = False
+            else:
+                self._tidy()
+            raise Restart from None
+
+    def _plain_numbers(self, numeric: Collection[str]) -> dict[str, pl.DataType]:
+        """Types, by position, of the columns that start with nothing but numbers that are safe to parse."""
+        parsed: dict[str, pl.DataType] = {}
+        body = self._top[self.header.rows :]
+        for position, name in enumerate(self.header.names):
+            cells = "\n".join(row[position] for row in body if position < len(row) and row[position])
+            if name not in numeric or not re.fullmatch(r"[-+0-9.eE\n]+", cells):
+                continue
+            if re.fullmatch(r"(-?[0-9]{1,18}\n)+", cells + "\n"):
+                if not self._habits.zero_led:
+                    parsed[str(position)] = pl.Int64()
+            elif self.separator == "," and re.search(r"^-?[0-9]*\.[0-9]+$", cells, re.MULTILINE):
+                parsed[str(position)] = pl.Float64()
+        return parsed
 
     @contextmanager
-    def _rows(self) -> Iterator[Iterator[list[str]]]:
+    def _rows(self, *, strict: bool = False) -> Iterator[Iterator[list[str]]]:
         csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_BYTES))
         with self._file.path.open(encoding="utf-8-sig", newline="") as stream:
+            rows = csv.reader(
+                chain(stream, [_END]),
+                delimiter=self.separator,
+                skipinitialspace=self.separator != "\t",
+                quoting=csv.QUOTE_MINIMAL if self._quoting else csv.QUOTE_NONE,
+                strict=strict,
+            )
             try:
-                yield self._closed(
-                    csv.reader(
-                        chain(stream, [_END]),
-                        delimiter=self.separator,
-                        skipinitialspace=self.separator != "\t",
-                    )
-                )
+                yield self._closed(rows)
             except UnicodeError as error:
                 raise undecodable(self._file, "UTF-8") from error
 
     def _closed(self, rows: Iterator[list[str]]) -> Iterator[list[str]]:
         """Pass rows on, and refuse a quote that never closes: it swallows the end mark."""
         number = 0
-        try:
-            for number, row in enumerate(rows, 1):
+        with suppress(csv.Error):
+            for row in rows:
                 if row == [_END]:
                     return
                 if row and row[-1].endswith(_END):
-                    number -= 1
                     break
+                number += 1
                 yield row
-        except csv.Error:
-            pass
-        raise LikelierError(
-            f"{self._file.name}, row {number + 1}: a quote opens here and never closes. "
+        raise self._open_quote(number + 1)
+
+    def _open_quote(self, number: int) -> "_QuoteError":
+        return _QuoteError(
+            f"{self._file.name}, row {number}: a quote opens here and does not close in its field. "
             "Close or remove it."
         )
 
-    def batches(self) -> Iterator[Batch]:
-        width = len(self.header.names)
-        query = pl.scan_csv(
-            self._file.path,
-            glob=False,
-            separator=self.separator,
-            has_header=False,
-            skip_lines=self.header.rows,
-            schema={str(position): pl.String for position in range(self._width)},
-            missing_columns="insert",
-            extra_columns="raise",
-            raise_if_empty=False,
-        )
-        stored = numbered(streamed(query), self._file.name, self.header.rows + 1)
+    def _quotes_are_orderly(self, count: int | None) -> bool:
         try:
-            for batch in layout.table_rows(stored, self.header.names, self._options):
-                if batch.frame.to_series(width - 1).has_nulls():
-                    self._check_lengths()
-                yield batch
-        except pl.exceptions.PolarsError:
-            if self._tidied:
-                raise
-            self._tidy()
-            raise Restart from None
+            with self._rows(strict=True) as rows:
+                deque(islice(rows, count), maxlen=0)
+        except _QuoteError:
+            return False
+        return True
 
     def _tidy(self) -> None:
         """Copy the rows with orderly quotes, read as leniently as a spreadsheet reads them."""
@@ -131,32 +179,41 @@ class _Text:
         self._tidied = True
 
     def _rewritten(self, rows: Iterator[list[str]]) -> Iterator[bytes]:
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self.separator)
         for number, row in enumerate(rows, 1):
             if number <= self.header.rows:
                 row = []
-            for cell in row[self._width :]:
-                if cell.strip():
-                    raise layout.extra_field(f"{self._file.name}, row {number}", cell, self._width)
-            line = io.StringIO()
-            csv.writer(line, delimiter=self.separator).writerow(row[: self._width])
-            yield line.getvalue().encode()
+            self._check_extra(number, row)
+            # A stray quote, closed by another many rows later, would swallow the rows between.
+            if any("\n" in cell and cell.count(self.separator) >= max(self._width - 1, 2) for cell in row):
+                raise self._open_quote(number)
+            writer.writerow(row[: self._width])
+            yield text.getvalue().encode()
+            text.seek(0)
+            text.truncate()
 
-    def _check_lengths(self) -> None:
+    def _check_extra(self, number: int, row: list[str]) -> None:
+        for cell in row[len(self.header.names) :]:
+            if cell.strip():
+                raise layout.extra_field(f"{self._file.name}, row {number}", cell, len(self.header.names))
+
+    def _check_lengths(self, *, surely: bool = False) -> None:
         """Refuse a row that lacks fields, which Polars pads: its values may have shifted left."""
-        if self._options.ragged or self._lengths_checked:
+        if not surely and (self._options.ragged or self._lengths_checked):
             return
-        width = len(self.header.names)
-        line = pl.first()
+        width, line = len(self.header.names), pl.first()
         short = (
             pl.scan_lines(self._file.path, glob=False)
             .slice(self.header.rows)
             .filter(line.str.count_matches(self.separator, literal=True) < width - 1)
             .filter(line.str.strip_chars(self.separator + " \t\r") != "")
         )
-        if short.head(1).collect().height:  # Or only a line break inside quotes.
+        if surely or short.head(1).collect().height:  # Or only a line break inside quotes.
             with self._rows() as rows:
                 footer: deque[tuple[int, int]] = deque()
                 for number, row in islice(enumerate(rows, 1), self.header.rows, None):
+                    self._check_extra(number, row)
                     if "".join(row).strip():
                         footer.append((number, len(row)))
                     if len(footer) > (self._options.skip_footer or 0):
@@ -164,10 +221,14 @@ class _Text:
         self._lengths_checked = True
 
     def _check_length(self, number: int, length: int) -> None:
-        if length < (width := len(self.header.names)):
+        if length < (width := len(self.header.names)) and not self._options.ragged:
             raise LikelierError(
                 f"{self._file.name}, row {number} has {counted(length, 'field')} where the header "
                 f"has {width}. Mend it, or take the last ones as blank with "
                 f"{option('ragged', True)}. For text below the table there is "
                 f"{option('skip_footer', 1)}."
             )
+
+
+class _QuoteError(LikelierError):
+    pass

@@ -39,7 +39,7 @@ def sheet(file: File, options: Options) -> Part:
     return Part(
         file.name,
         header.names,
-        lambda: layout.table_rows(
+        lambda _: layout.table_rows(
             numbered(slices(body), file.name, header.rows + 1), header.names, options
         ),
         typed=False,

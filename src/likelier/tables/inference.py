@@ -11,7 +11,7 @@ import polars as pl
 from likelier.core.errors import option
 from likelier.core.words import listed, quoted
 from likelier.tables.dates import date_formats
-from likelier.tables.readings import Reading
+from likelier.tables.readings import BLANKS, BLANKS_AMONG_VALUES, Reading
 from likelier.tables.types import ColumnType, Options
 
 _UNIT = re.compile(
@@ -58,6 +58,8 @@ def infer(sample: pl.Series, context: Context) -> Guess:
     kind = context.expected.kind if context.expected else None
     if kind == "text":
         return _text(sample, context)
+    if plain := _plain(sample, context):
+        return plain
     cells = Reading("number").present(sample, context.missing).drop_nulls()
     if cells.is_empty():
         # "none" and "NA" alone could go either way, so they wait for a cell that tells.
@@ -79,6 +81,25 @@ def infer(sample: pl.Series, context: Context) -> Guess:
     return guess if guess.readings else replace(_text(sample, context), note=guess.note)
 
 
+def _plain(sample: pl.Series, context: Context) -> Guess | None:
+    """The same answer in a tenth of the time, for bare numbers and bare words."""
+    expected, cells = context.expected, set(sample.to_list()) - {None}
+    if not cells or context.missing or context.options.decimal or context.typed:
+        return None
+    if expected is None and not any(map(FIGURE.match, cells)):
+        words = {cell.strip().lower() for cell in cells} - BLANKS_AMONG_VALUES
+        return _text(sample, context) if words - {"true", "false"} else None
+    if expected and not expected.is_numeric:
+        return None
+    if sample.cast(pl.Int64, strict=False).null_count() == sample.null_count():
+        whole = Guess((Reading("integer", "."), Reading("integer", ",")))
+        return None if any(_is_code(cell.lstrip("+-")) for cell in cells) else whole
+    if context.separator in (",", None) and any("." in cell for cell in cells):
+        numbers = sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
+        return Guess((Reading("number"),)) if numbers else None
+    return None
+
+
 def _misfits(reading: Reading, cells: pl.Series) -> list[str]:
     return cells.filter(reading.parse(cells).is_null()).to_list()
 
@@ -86,7 +107,7 @@ def _misfits(reading: Reading, cells: pl.Series) -> list[str]:
 def _text(sample: pl.Series, context: Context) -> Guess:
     """Text, in which "NA" is Namibia or North America among such codes, and else a blank."""
     keeps_na = bool(context.expected and context.expected.keeps_na)
-    others = set(Reading("text").present(sample, context.missing).drop_nulls().unique())
+    others = {cell.strip() for cell in set(sample.to_list()) if cell} - BLANKS - {"NA"}
     if others and all(cell.isupper() and cell.isalpha() and 1 < len(cell) <= 5 for cell in others):
         pairs = sum(len(cell) == 2 for cell in others)
         keeps_na |= bool(others & _REGIONS) or ("YES" not in others and 2 * pairs >= len(others))

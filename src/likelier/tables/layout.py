@@ -14,7 +14,7 @@ from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, listed, quoted
 from likelier.tables.names import distinct_names
 from likelier.tables.part import Batch, joined
-from likelier.tables.readings import BLANKS, tidy, unescaped
+from likelier.tables.readings import BLANKS, BLANKS_AMONG_VALUES, tidy, unescaped
 from likelier.tables.types import Options
 
 #: Rows at the top of a grid in which to look for the header.
@@ -49,7 +49,7 @@ def find_header(source: str, top: Sequence[Sequence[str]], options: Options) -> 
                 f"{counted(above, 'line')} of text above it."
             )
     if not chosen:
-        return Header(distinct_names([""] * max(map(_extent, top))), 0, [])
+        return Header([f"column_{n + 1}" for n in range(max(map(_extent, top)))], 0, [])
     if chosen[-1] > len(top) or not any(any(top[row - 1]) for row in chosen):
         raise LikelierError(f"{source} has no names in row {chosen[-1]}, which header points to.")
     given = _joined([top[row - 1] for row in chosen])
@@ -146,9 +146,12 @@ def _check_is_header(
             f"if this is the header, {option('header', position + 1)}."
         )
     if len(body) > 2 and (columns := _figure_columns(body[1:])):
-        second = [body[0][i] for i in columns if i < len(body[0])]
-        words = [cell for cell in second if cell not in BLANKS and not _FIGURE.fullmatch(cell)]
-        if len(words) > 1 and not any(map(_FIGURE.fullmatch, second)):
+        # A row of units has no figure where the table has them, and leaves the other columns empty.
+        second = [body[0][i] for i in columns if i < len(body[0]) and body[0][i]]
+        units = [cell for cell in second if cell.lower() not in BLANKS_AMONG_VALUES - {"-"}]
+        alone = len(second) == sum(map(bool, body[0])) and len(row) > 2
+        words = len(set(units) - {"-"})
+        if units and (alone or words > 1) and not any(map(_FIGURE.fullmatch, second)):
             raise _two_rows(source, position)
 
 
@@ -184,10 +187,9 @@ def _body(batch: Batch, names: list[str]) -> Batch:
             raise extra_field(batch.place(found[0]), beyond[found[0]], len(names))
     frame = batch.frame[:, : len(names)]
     frame.columns = names
-    # A row is empty only if every column lacks a value there, so a few full columns rule it out.
-    if any(column.null_count() == 0 for column in columns[1 : len(names)][:3]) and not (
-        (columns[0].is_null() | (columns[0] < "!")).any()
-    ):
+    # Spaces and the empty string sort before "!". One column without them rules out empty rows.
+    full = (column for column in columns[:5] if not column.has_nulls())
+    if any(column.dtype != pl.String or not (column < "!").any() for column in full):
         return replace(batch, frame=frame)
     keep = np.zeros(frame.height, dtype=np.bool_)
     for column in columns:
@@ -198,7 +200,7 @@ def _body(batch: Batch, names: list[str]) -> Batch:
 
 
 def _filled(cells: pl.Series) -> pl.Series:
-    return (cells.str.strip_chars().str.len_bytes() > 0).fill_null(False)
+    return (cells.cast(pl.String).str.strip_chars().str.len_bytes() > 0).fill_null(False)
 
 
 def extra_field(place: str, value: str, width: int) -> LikelierError:
@@ -213,7 +215,7 @@ def _check_footer(batch: Batch, whole_table: bool) -> None:
     frame = batch.frame
     if frame.height < 2:
         return
-    last = [[(cell or "").strip() for cell in row] for row in frame.tail(6).iter_rows()]
+    last = [[(cell or "").strip() for cell in row] for row in frame.tail(6).cast(pl.String).iter_rows()]
     offset = frame.height - len(last)
     for index, row in enumerate(last):
         position = offset + index
@@ -236,12 +238,12 @@ def _not_a_case(
     for name, cell in zip(frame.columns, row, strict=True):
         if re.match(_TOTAL, cell) and (is_last or not all(row)):
             # Where the word is common in its column, it is a category.
-            uses = frame[name].str.contains(_TOTAL).sum()
+            uses = frame[name].cast(pl.String).str.contains(_TOTAL).sum()
             if uses <= 2 or (not all(row) and uses * 4 < frame.height):
                 return name, f"{quoted(cell)} marks a row of totals, not a case"
     if len(row) > 2 and row[0] and not any(row[1:]) and not _FIGURE.fullmatch(row[0]):
         rest = frame.tail(frame.height - position)[:, 1:]
-        longest = frame[:position, 0].str.len_chars().max()
+        longest = frame[:position, 0].cast(pl.String).str.len_chars().max()
         lone = not any(_filled(column).any() for column in rest)
         if lone and (
             " " in row[0] or not row[0][0].isalnum() or len(row[0]) > int(str(longest or 0))
@@ -255,7 +257,7 @@ def _unlabelled_total(frame: pl.DataFrame, row: list[str]) -> tuple[str, str] | 
         return None
     for name, cell in zip(frame.columns, row, strict=True):
         if _FIGURE.fullmatch(cell):
-            numbers = tidy(frame[name]).cast(pl.Float64, strict=False).to_numpy()
+            numbers = tidy(frame[name].cast(pl.String)).cast(pl.Float64, strict=False).to_numpy()
             above, total = numbers[:-1], numbers[-1]
             if np.count_nonzero(above > 0) > 2 and np.isclose(np.nansum(above), total, rtol=1e-6):
                 return name, f"{quoted(cell)} is the sum of the rows above, so this is no case"

@@ -37,9 +37,9 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     """Name the nameless columns, and number every repeat so that none passes for the others.
 
     >>> distinct_names(["", "a", "b", "a"])
-    ['column_1', 'a (1)', 'b', 'a (2)']
+    ['unnamed_1', 'a (1)', 'b', 'a (2)']
     """
-    names = [name or f"column_{position}" for position, name in enumerate(names, 1)]
+    names = [name or f"unnamed_{position}" for position, name in enumerate(names, 1)]
     totals, seen, distinct = Counter(names), Counter[str](), []
     for name in names:
         if totals[name] > 1:

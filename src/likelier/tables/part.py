@@ -1,6 +1,6 @@
 """One file or frame of a source, and the batches of rows that it yields."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -85,11 +85,16 @@ class Part:
 
     name: str
     columns: list[str]
-    batches: Callable[[], Iterator[Batch]]
+    #: Given the columns that need not come as text, should the part find plain numbers in them.
+    batches: Callable[[Collection[str]], Iterator[Batch]]
     #: Whether the source has types of its own, so that text in it is text on purpose.
     typed: bool
     separator: str | None = None
     notes: Sequence[str] = ()
+    #: False if no cell can have spaces around it, or an apostrophe before it.
+    padded: bool = True
+    #: Holds on to a spooled copy for as long as the part may be read.
+    spool: object = None
 
 
 def numbered(frames: Iterator[pl.DataFrame], source: str, first_row: int) -> Iterator[Batch]:

@@ -4,6 +4,7 @@ Each reading has a thorough form, which gives null wherever a cell does not fit,
 quick one for tidy files. A column takes the quick form whenever that is sure of every cell.
 """
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -37,6 +38,11 @@ _ANSWERS |= dict.fromkeys(["no", "n", "f", "0", "0.0"], False)
 
 def tidy(cells: pl.Series) -> pl.Series:
     return cells.str.strip_chars(_EDGES)
+
+
+def is_tidy(cell: str) -> bool:
+    """Whether ``unescaped`` would surely leave a cell as it is."""
+    return cell.strip(_EDGES + "'") == cell and unicodedata.is_normalized("NFC", cell)
 
 
 def unescaped(cells: pl.Series) -> pl.Series:
@@ -89,15 +95,15 @@ class Reading:
             return self._number(present)
         return present.to_frame().select(value).to_series()
 
-    def quick(self, cell: pl.Expr, missing: Collection[str]) -> tuple[pl.Expr, pl.Expr] | None:
+    def quick(self, cell: pl.Expr, missing: Collection[str], padded: bool) -> tuple[pl.Expr, pl.Expr] | None:
         """Values, and where to doubt them. A value that is null for a filled cell is in doubt too."""
         if self.kind == "text":
             # Spaces, control codes and the apostrophe sort before the parenthesis.
-            untidy = (cell < "(") | cell.str.ends_with(" ")
+            untidy = (cell < "(") | cell.str.ends_with(" ") if padded else pl.lit(False)
             return cell, untidy | cell.is_in(self._text_blanks(missing))
         listed = cell.is_in(list(missing)) if missing else pl.lit(False)
         if self.kind == "integer":
-            code = cell.str.starts_with("0") & (cell.str.len_bytes() > 1)
+            code = (cell > "0") & (cell < "1")  # It has a leading zero.
             return cell.cast(pl.Int64, strict=False), code | listed
         if self.kind == "number" and self.decimal == "." and not self.unit:
             return cell.cast(pl.Float64, strict=False).fill_nan(None), listed

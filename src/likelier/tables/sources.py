@@ -55,9 +55,9 @@ def _open_file(path: Path, options: Options) -> Part:
         file = opened(path)
         start = file.start(8)
         if start.startswith(b"PAR1"):
-            return _lazy(pl.scan_parquet(file.path, glob=False), file.name, 1, keep=file)
+            return _lazy(pl.scan_parquet(file.path, glob=False), file.name, 1, file.spool)
         if start.startswith(b"ARROW1"):
-            return _lazy(pl.scan_ipc(file.path, glob=False), file.name, 1, keep=file)
+            return _lazy(pl.scan_ipc(file.path, glob=False), file.name, 1, file.spool)
         if start.startswith(b"\xff\xff\xff\xff"):
             return _eager(pl.read_ipc_stream(file.path), file.name, 1)
         if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -75,11 +75,10 @@ def _open_file(path: Path, options: Options) -> Part:
 
 
 def _eager(frame: pl.DataFrame, name: str, first_row: int) -> Part:
-    return Part(name, frame.columns, lambda: numbered(slices(frame), name, first_row), True)
+    return Part(name, frame.columns, lambda _: numbered(slices(frame), name, first_row), True)
 
 
-def _lazy(query: pl.LazyFrame, name: str, first_row: int, keep: object = None) -> Part:
-    """``keep`` lives as long as the part does, and with it any spooled copy."""
+def _lazy(query: pl.LazyFrame, name: str, first_row: int, spool: object = None) -> Part:
     with reading(name):
         columns = query.collect_schema().names()
-    return Part(name, columns, lambda _=keep: numbered(streamed(query), name, first_row), True)  # type: ignore[misc]
+    return Part(name, columns, lambda _: numbered(streamed(query), name, first_row), True, spool=spool)

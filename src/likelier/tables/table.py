@@ -30,6 +30,7 @@ class Table:
         first = self._parts[0]
         self.name = first.name if len(self._parts) == 1 else f"{first.name} and the rest"
         self.columns = first.columns
+        self.is_text = not first.typed
         self.find = Columns(self.name, self.columns).find
         #: The types that the user stated, which rule over all others.
         self.declared = {
@@ -73,10 +74,13 @@ class Table:
         must keep nothing between calls.
         """
         wanted = {name: self.declared.get(name, want) for name, want in wanted.items()}
+        # A type comes from all files together, so none of several may settle it for itself.
+        alone = len(self._parts) == 1 and self.is_text
+        numeric = self._converter.open_to_numbers(wanted) if alone else set()
         while True:
             try:
                 with progress.watcher.task(f"Reading {self.name}"):
-                    return consume(self._converter.convert(self._stored(), wanted))
+                    return consume(self._converter.convert(self._stored(numeric), wanted))
             except Restart:
                 continue
 
@@ -84,10 +88,10 @@ class Table:
         """Apply ``work`` to every batch, side by side on the allowed threads."""
         return self.stream(lambda batches: list(mapped(work, batches)), wanted)
 
-    def _stored(self) -> Iterator[tuple[Part, Batch]]:
+    def _stored(self, numeric: set[str]) -> Iterator[tuple[Part, Batch]]:
         for part, spelling in zip(self._parts, self._spellings, strict=True):
             with reading(part.name):
-                for batch in part.batches():
+                for batch in part.batches(numeric):
                     if spelling:
                         frame = batch.frame[spelling]
                         frame.columns = self.columns
@@ -183,5 +187,7 @@ def read(source: Data, **options: Any) -> pl.DataFrame:
     """
     table = scan(source, **options)
     frame = table.collect()
+    if not frame.height and table.is_text:
+        raise LikelierError(f"{table.name} has a header, but no rows below it.")
     warn(table.notes)
     return frame

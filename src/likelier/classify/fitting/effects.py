@@ -27,7 +27,9 @@ _WEIGHING_ROWS = 2**15
 class Effect:
     """``directions`` gives each class's, if the feature is constrained: 1, -1, or 0 for no effect."""
 
-    def __init__(self, position: int, column: Column, total: float, directions: Sequence[int] | None) -> None:
+    def __init__(
+        self, position: int, column: Column, total: float, directions: Sequence[int] | None
+    ) -> None:
         self.position, self.directions = position, directions
         self.counts = column.counts
         self.sizes: Floats = column.counts.sum(axis=0)

@@ -16,7 +16,7 @@ from likelier.classify.fitting.residuals import Residuals
 from likelier.classify.fitting.row_kernels import sum_pairs
 from likelier.classify.terms import Table
 from likelier.core import threads
-from likelier.core.arrays import Codes, Floats
+from likelier.core.arrays import Codes
 from likelier.summaries.kernels import equal_frequency_edges, recode
 
 _MOST_PAIRS = 40
@@ -49,8 +49,12 @@ class Pair:
         if not (gain := pair_step(sums, down.size, across.size, STEP_LIMIT, step)):
             return 0
         if down.effect.directions or across.effect.directions:
-            first, second = (a.effect.directions[label] if a.effect.directions else None for a in self._axes)
-            wanted, curvatures = (own.reshape(down.size, -1) for own in (evidence + step, sums[len(step) :]))
+            first, second = (
+                a.effect.directions[label] if a.effect.directions else None for a in self._axes
+            )
+            wanted, curvatures = (
+                own.reshape(down.size, -1) for own in (evidence + step, sums[len(step) :])
+            )
             step = monotone_table(wanted, curvatures, (first, second)).ravel() - evidence
         evidence += step
         residuals.step(step)
@@ -64,7 +68,9 @@ class Pair:
         evidence[:, :, UNSEEN if across.effect.sizes[BLANK] else BLANK : FIRST] = 0
         if not np.count_nonzero(evidence):
             return None
-        return Table([down.effect.position, across.effect.position], evidence, [down.groups, across.groups])
+        return Table(
+            [down.effect.position, across.effect.position], evidence, [down.groups, across.groups]
+        )
 
 
 class PairSearch:
@@ -107,7 +113,11 @@ class PairSearch:
             sum_pairs(codes, by_row, shapes, sums)
             pair_gains(sums, shapes, gains[own])
 
-        threads.spread(judge, [slice(start, start + 30) for start in range(0, len(gains), 30)], 16 * len(by_row))
+        threads.spread(
+            judge,
+            [slice(start, start + 30) for start in range(0, len(gains), 30)],
+            16 * len(by_row),
+        )
         order = np.argsort(-gains.round(6), kind="stable")[:_MOST_PAIRS]
         chosen = order[gains[order] >= self._thresholds[order]].tolist()
         for candidate in chosen:

@@ -1,11 +1,12 @@
 """The fit so far, as odds for each row, and the sums that say where it is still wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 
+from likelier.classify.evidence import softmax
 from likelier.classify.fitting.cases import Cases
 from likelier.classify.fitting.row_kernels import step_and_sum
 from likelier.core import threads
@@ -66,7 +67,9 @@ class Residuals:
     def telling(self, rows: Ints | None) -> tuple[Ints | None, Floats]:
         """Of some rows, those that are not already certain, and their residuals side by side."""
         self.odds()
-        odds, weights, hits = self._rows[:, : self._count] if rows is None else self._rows.take(rows, axis=1)
+        odds, weights, hits = (
+            self._rows[:, : self._count] if rows is None else self._rows.take(rows, axis=1)
+        )
         miss = 1 / (1 + odds)
         expected = weights - weights * miss
         gaps = hits - expected
@@ -79,19 +82,34 @@ class Residuals:
         return picked if rows is None else rows[picked], residuals.take(picked, axis=0).ravel()
 
 
-def each_class(cases: Cases, shares: Floats, labels: Sequence[int]) -> Iterator[tuple[int, Residuals]]:
-    """Visit classes in turn, each against the rest as they now stand, and update their ``shares``.
+class Standing:
+    """The fit so far, for all classes. Of two, the first is the reference and is never visited."""
 
-    The rest is the sum of the classes before and of those after. Taking a class from the total
-    instead would cancel to nothing where that class is all but certain.
-    """
-    after = np.zeros(shares.shape)
-    for label in range(len(shares) - 2, labels[0] - 1, -1):
-        np.add(after[label + 1], shares[label + 1], out=after[label])
-    before = shares[: labels[0]].sum(axis=0)
-    for label in labels:
-        rest = before + after[label]
-        residuals = Residuals(cases, label, shares[label] / rest)
-        yield label, residuals
-        np.clip(residuals.odds() * rest, 1e-100, 1e100, out=shares[label])
-        before += shares[label]
+    def __init__(self, cases: Cases, scores: Floats) -> None:
+        self._cases = cases
+        self.labels = range(cases.class_count == 2, cases.class_count)
+        self._only: Residuals | None = None
+        if len(self.labels) == 1:
+            self._only = Residuals(cases, 1, np.exp(np.clip(scores[1] - scores[0], -70, 70)))
+        else:
+            self._shares = np.maximum(softmax(scores), 1e-30)
+
+    def each_class(self) -> Iterator[tuple[int, Residuals]]:
+        """Visit the classes in turn, each against the rest as they now stand.
+
+        The rest is the sum of the classes before and of those after. Taking a class from the
+        total instead would cancel to nothing where that class is all but certain.
+        """
+        if self._only:
+            yield 1, self._only
+            return
+        shares = self._shares
+        before, after = np.zeros(shares.shape[1]), np.zeros(shares.shape)
+        for label in range(len(shares) - 2, -1, -1):
+            np.add(after[label + 1], shares[label + 1], out=after[label])
+        for label in self.labels:
+            rest = before + after[label]
+            residuals = Residuals(self._cases, label, shares[label] / rest)
+            yield label, residuals
+            np.clip(residuals.odds() * rest, 1e-100, 1e100, out=shares[label])
+            before += shares[label]

@@ -43,7 +43,10 @@ def step_and_sum(
     for half in range(len(own) // 2):
         a, b = 2 * half, 2 * half + 1
         odds_a, odds_b = odds[a] * factors[own[a]], odds[b] * factors[own[b]]
-        cell_a, cell_b = np.uint32(down[a] * width + across[a]), np.uint32(down[b] * width + across[b])
+        cell_a, cell_b = (
+            np.uint32(down[a] * width + across[a]),
+            np.uint32(down[b] * width + across[b]),
+        )
         shared = 1 / ((1 + odds_a) * (1 + odds_b))
         miss_a, miss_b = shared * (1 + odds_b), shared * (1 + odds_a)
         due_a, due_b = weights[a] - weights[a] * miss_a, weights[b] - weights[b] * miss_b
@@ -67,7 +70,11 @@ def sum_pairs(codes: Codes, residuals: Floats, pairs: Ints, sums: Floats) -> Non
     cells = np.empty(len(residuals) // 2, dtype=np.uint32)
     whole = len(cells) // 4
     for pair in range(len(pairs)):
-        down, across, width = codes[pairs[pair, 0]], codes[pairs[pair, 1]], np.uint32(pairs[pair, 3])
+        down, across, width = (
+            codes[pairs[pair, 0]],
+            codes[pairs[pair, 1]],
+            np.uint32(pairs[pair, 3]),
+        )
         for row in range(len(cells)):
             cells[row] = down[row] * width + across[row]
         lanes = np.zeros(4 * pairs[pair, 2] * pairs[pair, 3])

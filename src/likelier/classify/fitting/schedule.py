@@ -5,11 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from likelier.classify.evidence import softmax
 from likelier.classify.fitting.cases import Cases, Column
 from likelier.classify.fitting.effects import Effect, naive_start
 from likelier.classify.fitting.pairs import Pair, PairSearch
-from likelier.classify.fitting.residuals import each_class
+from likelier.classify.fitting.residuals import Standing
 from likelier.classify.terms import Table
 from likelier.core import progress
 from likelier.core.arrays import Floats
@@ -38,9 +37,7 @@ def fit_tables(
     effects = [effect for effect in effects if np.count_nonzero(effect.sizes) > 1]
     prior, scores = naive_start(cases, effects, seed)
     enough = 2 * _SETTLED * -float(np.exp(prior) @ prior) * total
-    shares = np.maximum(softmax(scores), 1e-30)
-    # Of two classes, the first is the reference.
-    labels = range(cases.class_count == 2, cases.class_count)
+    standing = Standing(cases, scores)
     strongest = sorted(effects, key=lambda effect: -round(effect.strength, 6))
 
     def improve(terms: Mapping[int, Sequence[_Term]]) -> dict[int, list[float]]:
@@ -48,22 +45,26 @@ def fit_tables(
         progress.watcher.advance()
         return {
             label: [term.improve(label, residuals) for term in terms[label]]
-            for label, residuals in each_class(cases, shares, labels)
+            for label, residuals in standing.each_class()
         }
 
-    singles = dict.fromkeys(labels, strongest)
+    singles = dict.fromkeys(standing.labels, strongest)
     found: Collection[Pair] = ()
     with progress.watcher.task("Fitting"):
         improve(singles)
         if pairs and len(effects) > 1:
             search = PairSearch(cases, effects, seed)
-            chosen = {label: search.best(own) for label, own in each_class(cases, shares, labels)}
+            chosen = {label: search.best(own) for label, own in standing.each_class()}
             found = search.pairs.values()
             for _ in range(_PAIR_PASSES):
                 if not any(chosen.values()):
                     break
                 chosen = {
-                    label: [pair for pair, gain in zip(chosen[label], gains, strict=True) if gain > _PROMISING]
+                    label: [
+                        pair
+                        for pair, gain in zip(chosen[label], gains, strict=True)
+                        if gain > _PROMISING
+                    ]
                     for label, gains in improve(chosen).items()
                 }
         for _ in range(_MOST_ROUNDS):
