@@ -1,6 +1,7 @@
 """The form that every model here takes: a prior, plus the evidence of each term."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Evidence:
         if isinstance(term, Table):
             self._tables.add(encoded.codes, scores, slice(position, position + 1))
         elif not term.add(encoded, scores):
-            scores[:, np.less(encoded.columns[term.features[0]], 0)] = np.nan  # type: ignore[call-overload]
+            scores[:, cast(Floats, encoded.columns[term.features[0]]) < 0] = np.nan
         return scores
 
 
@@ -88,7 +89,7 @@ def softmax(scores: Floats) -> Floats:
     shares = scores - scores.max(axis=0)
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)
-    return shares
+    return cast(Floats, shares)
 
 
 def log_total(scores: Floats) -> Floats:

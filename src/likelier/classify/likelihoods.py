@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from likelier.classify.features import FIRST, Categories, Feature
+from likelier.classify.features import FIRST, Bins, Categories, Feature
 from likelier.classify.tally import Likelihood
 from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
 from likelier.classify.training import restates_target
@@ -85,7 +85,7 @@ class Estimates:
         self.terms.append(
             Table(positions, np.hstack([np.zeros((len(counts), FIRST)), log_of(probabilities)]))
         )
-        if restates_target(counts):
+        if restates_target(counts, binned=isinstance(self.features[-1], Bins)):
             self.leaks += likelihood.names
 
     def _gaussian(self, position: int, moments: Moments) -> None:

@@ -191,7 +191,8 @@ class Model(ABC):
             if keep is True
             else [table.find(n, "to keep") for n in as_names(keep or None)]
         )
-        wanted: dict[str, Wanted] = dict.fromkeys(kept, "carry") | policy.wanted(table)
+        wanted: dict[str, Wanted] = dict.fromkeys(kept, "carry")
+        wanted |= policy.wanted(table)
 
         def weigh(scored: Scored) -> tuple[Stakes, Floats, Floats]:
             stakes, probabilities = policy.stakes(table, scored.batch), softmax(scored.scores)
@@ -244,7 +245,7 @@ class Model(ABC):
             and (absent := [r for r in rows if not 0 <= r < sum(counts)])
         ):
             raise LikelierError(
-                f"There is no row {absent[0]} in {table.name}, which has {sum(counts):,}, counted from 0."
+                f"There is no row {absent[0]} in {table.name}: they count from 0 to {sum(counts) - 1}."
             )
         return stacked(frames)
 

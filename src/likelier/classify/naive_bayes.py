@@ -85,7 +85,7 @@ class NaiveBayes(Model):
         )
         estimates = Estimates(state.likelihoods, summaries, count, state.alpha)
         self._parameters = estimates.parameters
-        self._priors = totals[:count] / totals[:count].sum()
+        self._priors: Floats = totals[:count] / totals[:count].sum()
         if state.priors is not None:
             self._priors = stated_priors(state.priors, merged.labels)
         evidence = Evidence(estimates.features, np.log(self._priors), estimates.terms)

@@ -272,10 +272,13 @@ def _remarks(target: str, settings: Settings, columns: list[Column]) -> Iterator
                 "has, the nearer its evidence is held to none."
             )
     if dates := [column.feature.name for column in columns if column.feature.type.kind == "date"]:
-        yield f"Used the dates in {listed(dates)} by period. A later date gets the evidence of the latest."
+        yield f"Used the dates in {listed(dates)} by period; later ones count as the latest period."
     if settings.monotone:
         ways = ", ".join(f"{way} in {quoted(name)}" for name, way in settings.monotone.items())
         yield f"The probability of {quoted(settings.positive)} is held {ways}."
-    yield from leak_notes(
-        (column.feature.name for column in columns if restates_target(column.counts)), target
+    leaks = (
+        column.feature.name
+        for column in columns
+        if restates_target(column.counts, binned=isinstance(column.feature, Bins))
     )
+    yield from leak_notes(leaks, target)

@@ -63,7 +63,8 @@ class Roles:
         wanted: dict[str, Wanted] = {
             name: TEXT if name in self._categorical else "infer" for name in self._candidates
         }
-        return wanted | {self.target: "stored"} | ({self.weights: NUMBER} if self.weights else {})
+        wanted[self.target] = "stored"
+        return wanted | ({self.weights: NUMBER} if self.weights else {})
 
     def features(self, batch: Batch, weights: Floats) -> tuple[dict[str, ColumnType], list[str]]:
         """The columns to learn from, with their types, and notes on those left out."""
@@ -208,15 +209,19 @@ def stated_priors(priors: Any, classes: Sequence[Label]) -> Floats:
             f"priors must be 'uniform', or a share above 0 for each of {listed(classes)}, "
             "and the shares must sum to 1."
         )
-    return shares / shares.sum()
+    return shares / float(shares.sum())
 
 
-def restates_target(counts: Floats) -> bool:
+def restates_target(counts: Floats, *, binned: bool) -> bool:
     """Whether a column all but gives the class away, from its counts of classes by values."""
     totals, commonest = counts.sum(axis=1).tolist(), counts.max(axis=0)
     # A value that occurs once is right by default, so it counts as a miss.
     misses = sum(totals) - float(commonest.dot(commonest > 1))
     guessing: float = sum(totals) - max(totals)
+    if (
+        binned and counts.shape[1] > 8 and misses <= 0.11 * guessing
+    ):  # One bin may straddle the line between the classes.
+        misses -= float((counts.sum(axis=0) - commonest).max())
     return guessing >= 5 and misses <= 0.01 * guessing
 
 

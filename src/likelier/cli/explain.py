@@ -23,9 +23,13 @@ _SHOWN = 12
 @click.argument("cases")
 @origin_options
 @click.option(
-    "--row", "rows", type=click.IntRange(min=0), metavar="N", multiple=True,
+    "--row",
+    "rows",
+    type=click.IntRange(min=0),
+    metavar="N",
+    multiple=True,
     help="A case, counted from 0.  [default: the first; with --out or --json, all]",
-)  # fmt: skip
+)
 @output_options
 @fitting_options
 @reading_options

@@ -65,8 +65,12 @@ class Fitting:
         }
         model: Model
         if method == "scorecard":
-            own = {"monotone": self.monotone, "positive": self.positive, "pairs": not self.no_pairs}
-            model = lk.Scorecard.fit(table, self.target, **options | own)
+            options |= {
+                "monotone": self.monotone,
+                "positive": self.positive,
+                "pairs": not self.no_pairs,
+            }
+            model = lk.Scorecard.fit(table, self.target, **options)
         else:
             options["alpha"] = 1 if self.alpha is None else self.alpha
             options["joint"] = self.joint == ("all",) or [
@@ -89,27 +93,45 @@ fitting_options = group(
     Fitting,
     click.option("--target", metavar="COL", help="The column that holds each past case's class."),
     click.option("--ignore", metavar="COLS", multiple=True, help="Columns not to learn from."),
-    click.option("--categorical", metavar="COLS", multiple=True, help="Columns whose numbers are labels."),
+    click.option(
+        "--categorical", metavar="COLS", multiple=True, help="Columns whose numbers are labels."
+    ),
     click.option("--weights", metavar="COL", help="A column of row frequencies."),
     click.option(
-        "--priors", metavar="CLASS=SHARE", multiple=True, callback=assignments,
+        "--priors",
+        metavar="CLASS=SHARE",
+        multiple=True,
+        callback=assignments,
         help="A class's share of new cases; give one for each.",
     ),
-    click.option("--method", type=click.Choice(list(_OWN)), help="The model.  [default: scorecard]"),
     click.option(
-        "--monotone", metavar="COL=WAY", multiple=True, callback=assignments,
+        "--method", type=click.Choice(list(_OWN)), help="The model.  [default: scorecard]"
+    ),
+    click.option(
+        "--monotone",
+        metavar="COL=WAY",
+        multiple=True,
+        callback=assignments,
         help="Scorecard: increasing or decreasing.",
     ),
-    click.option("--positive", metavar="CLASS", help="The class that --monotone speaks of.  [default: the rarer]"),
+    click.option(
+        "--positive",
+        metavar="CLASS",
+        help="The class that --monotone speaks of.  [default: the rarer]",
+    ),
     click.option("--no-pairs", is_flag=True, help="Scorecard: no tables for pairs of columns."),
     click.option("--alpha", type=float, help="Naive Bayes: ghost counts.  [default: 1]"),
     click.option(
-        "--numeric", metavar="[COL=]KIND", multiple=True,
+        "--numeric",
+        metavar="[COL=]KIND",
+        multiple=True,
         help="Naive Bayes: gaussian, binned, bernoulli or multinomial.",
     ),
-    click.option("--joint", metavar="COLS", multiple=True, help="Naive Bayes: a group of columns, or 'all'."),
+    click.option(
+        "--joint", metavar="COLS", multiple=True, help="Naive Bayes: a group of columns, or 'all'."
+    ),
     click.option("--seed", type=int, default=0, help="For folds, and samples of large tables."),
-)  # fmt: skip
+)
 
 
 @dataclass

@@ -53,14 +53,25 @@ reading_options = group(
     click.option("--separator", metavar="CHAR", help="Between fields; 'tab' for a tab."),
     click.option("--encoding", metavar="NAME", help="Of a text file, such as cp1250."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order in 01/02/03."),
-    click.option("--header", metavar="ROW", callback=_rows, help="The row of names; 1,2 joins two; 0 for none."),
+    click.option(
+        "--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="The order in 01/02/03."
+    ),
+    click.option(
+        "--header",
+        metavar="ROW",
+        callback=_rows,
+        help="The row of names; 1,2 joins two; 0 for none.",
+    ),
     click.option("--skip-footer", type=int, metavar="N", help="Rows to leave out at the end."),
     click.option("--ragged", is_flag=True, help="Let rows stop early; the rest is blank."),
     click.option("--sheet", metavar="NAME", help="Of a workbook, by name or number."),
     click.option("--missing", metavar="TEXT", multiple=True, help="Another spelling of a blank."),
     click.option(
-        "--type", "types", metavar="COL=TYPE", multiple=True, callback=assignments,
+        "--type",
+        "types",
+        metavar="COL=TYPE",
+        multiple=True,
+        callback=assignments,
         help="text, number, date or boolean.",
     ),
-)  # fmt: skip
+)

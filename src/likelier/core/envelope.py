@@ -67,7 +67,7 @@ def _to_array(annotation: Any, value: Any) -> Any:
     require(isinstance(value, dict), "an array is malformed")
     shape = msgspec.convert(value.get("shape"), list[int])
     kind = list[float] if dtype is np.float64 else list[int]
-    values = msgspec.convert(value.get("values"), kind)
+    values: Any = msgspec.convert(value.get("values"), kind)
     require(
         min(shape, default=-1) >= 0 and math.prod(shape) == len(values), "an array is cut short"
     )

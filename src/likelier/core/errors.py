@@ -34,7 +34,9 @@ def option(name: str, value: object) -> str:
     """
     flag = "--" + name.replace("_", "-")
     if isinstance(value, dict):
-        flag = " ".join(f"{flag.removesuffix('s')} {shlex.quote(f'{k}={v}')}" for k, v in value.items())
+        flag = " ".join(
+            f"{flag.removesuffix('s')} {shlex.quote(f'{k}={v}')}" for k, v in value.items()
+        )
     elif isinstance(value, list | tuple):
         flag += " " + shlex.quote(",".join(map(str, value)))
     elif value is not True:

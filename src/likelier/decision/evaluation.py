@@ -96,7 +96,7 @@ def assess(
     )
     loss, baseline = metrics["loss"], metrics["baseline_loss"]
     answer = (
-        f"{setting.format(cases=counted(cases.count, 'case'))}, the decisions lose "
+        f"{setting.format(cases=counted(cases.total, 'case'))}, the decisions lose "
         f"{_shown(loss.estimate)} a case ({level * 100:g}% interval {_shown(loss.low)} to "
         f"{_shown(loss.high)}), against {_shown(baseline.estimate)} for the best single action, "
         f"{quoted(policy.actions[single])}."

@@ -16,7 +16,7 @@ from likelier.core.words import figure, listed, quoted
 from likelier.decision.formula import Formula
 from likelier.tables.labels import Label, LabelIndex, label_text
 from likelier.tables.names import fold
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import TEXT
 
 REFER = "refer"
@@ -100,7 +100,8 @@ class Loss:
 
         The options are those of ``scan``.
         """
-        table = scan(path, **options)
+        # Classes may be numbers, which elsewhere would pass for data.
+        table = path if isinstance(path, Table) else scan(path, **{"header": True} | options)
         cells = table.collect(TEXT)
         if cells.width < 2 or not cells.height:
             raise LikelierError(

@@ -23,11 +23,11 @@ class Cases(NamedTuple):
     z: float
 
     @property
-    def count(self) -> float:
+    def total(self) -> float:
         return float(self.weights.sum())
 
     def average(self, values: Floats | Flags) -> float:
-        return float((values * self.weights).sum()) / self.count
+        return float((values * self.weights).sum()) / self.total
 
     def mean(self, values: Floats, least: float, most: float) -> Estimate:
         """The mean of values that could have been as small as ``least`` or as large as ``most``.
@@ -36,9 +36,9 @@ class Cases(NamedTuple):
         the interval honest when costly mistakes are rare, or have not been seen at all.
         """
         estimate, imagined = self.average(values), self.z**2 / 2
-        count = self.count + 2 * imagined
-        centre = (estimate * self.count + imagined * (least + most)) / count
-        squares = self.average((values - centre) ** 2) * self.count
+        count = self.total + 2 * imagined
+        centre = (estimate * self.total + imagined * (least + most)) / count
+        squares = self.average((values - centre) ** 2) * self.total
         squares += imagined * ((least - centre) ** 2 + (most - centre) ** 2)
         margin = self.z * math.sqrt(squares) / count
         low = max(centre - margin, min(least, float(values.min())))
@@ -47,13 +47,13 @@ class Cases(NamedTuple):
 
     def plain_mean(self, values: Floats) -> Estimate:
         estimate = self.average(values)
-        if self.count <= 1:
+        if self.total <= 1:
             return Estimate(estimate)
-        margin = self.z * math.sqrt(self.average((values - estimate) ** 2) / (self.count - 1))
+        margin = self.z * math.sqrt(self.average((values - estimate) ** 2) / (self.total - 1))
         return Estimate(estimate, estimate - margin, estimate + margin)
 
     def rate(self, hits: Flags) -> Estimate:
-        return wilson(self.average(hits), self.count, self.z)
+        return wilson(self.average(hits), self.total, self.z)
 
     def auc(self, probabilities: Floats, truth: Ints) -> Estimate:
         """Each class against the rest, averaged, with DeLong's variance on the logit scale."""
@@ -93,14 +93,14 @@ class Cases(NamedTuple):
         """
         _, ranks = np.unique(stated, return_inverse=True)
         tied = np.bincount(ranks, self.weights)
-        middles = (np.cumsum(tied) - tied / 2) / self.count
+        middles = (np.cumsum(tied) - tied / 2) / self.total
         bins = (middles * _CALIBRATION_BINS).astype(np.int64)[ranks]
         gaps = np.bincount(bins, self.weights * (happened - stated))
         noise = (happened - stated) ** 2 + stated * (1 - stated)
         variances = np.bincount(bins, self.weights * noise / 2)
-        estimate = float(np.abs(gaps).sum()) / self.count
-        margin = self.z * math.sqrt(variances.sum() + 1) / self.count
-        chance = float(np.sqrt(variances * 2 / math.pi).sum()) / self.count
+        estimate = float(np.abs(gaps).sum()) / self.total
+        margin = self.z * math.sqrt(variances.sum() + 1) / self.total
+        chance = float(np.sqrt(variances * 2 / math.pi).sum()) / self.total
         return Estimate(estimate, max(estimate - chance - margin, 0.0), min(estimate + margin, 1.0))
 
 

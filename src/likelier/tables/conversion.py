@@ -16,7 +16,7 @@ from likelier.core.words import quoted
 from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
 from likelier.tables.names import as_names
 from likelier.tables.part import Batch, Part, Restart
-from likelier.tables.readings import is_tidy, tidy
+from likelier.tables.readings import Reading, is_tidy, tidy
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, type_of
 
 _FIRST_CELLS = 1000
@@ -40,16 +40,29 @@ class _Column:
         try:
             self.guess = infer(cells, self.context)
         except Misfit as misfit:
-            self.give_up(misfit.cell, misfit.cause)
-        first = self.guess.readings[0]
+            self._give_up(misfit.cell, misfit.cause)
         self.fussy = self.guess.doubt is not None or (
-            first.kind == "text" and not all(map(is_tidy, filter(None, set(cells.to_list()))))
+            self.guess.readings[0].kind == "text"
+            and not all(map(is_tidy, filter(None, set(cells.to_list()))))
         )
 
-    def give_up(self, cell: str, cause: str) -> None:
+    def conclude(self) -> bool:
+        """Settle what no cell has settled; return whether that changes the guess."""
+        if doubt := self.guess.doubt:
+            self._give_up(*doubt)
+        elif self.guess.may_be_text:
+            self._take_as_text()
+        else:
+            return False
+        return True
+
+    def _take_as_text(self) -> None:
+        self.context = replace(self.context, expected=ColumnType("text", keeps_na=self.lenient))
+        self.learn()
+
+    def _give_up(self, cell: str, cause: str) -> None:
         if self.lenient and self.context.expected is None:
-            self.context = replace(self.context, expected=TEXT)
-            return self.learn()
+            return self._take_as_text()
         for batch in self.sample:
             if (found := (tidy(batch.frame.to_series()) == cell).arg_true()).len():
                 place = f"{batch.place(found[0])}, column {quoted(self.context.name)}"
@@ -59,6 +72,8 @@ class _Column:
     def thorough(self, cells: pl.Series) -> tuple[pl.Series, pl.Series]:
         """Values, and which cells refute the guess."""
         first, *others = self.guess.readings
+        if first.kind == "text":
+            return self._tidied(cells, first), pl.Series([False])
         present = first.present(cells, self.context.missing)
         values = first.parse(present)
         refuting = values.is_null()
@@ -68,6 +83,14 @@ class _Column:
             if self.guess.doubt is None:
                 refuting |= (rival != values).fill_null(False)
         return values, refuting & present.is_not_null()
+
+    def _tidied(self, cells: pl.Series, reading: Reading) -> pl.Series:
+        distinct = cells.unique().drop_nulls()
+        tidied = reading.present(distinct, self.context.missing)
+        changed = tidied.ne_missing(distinct)
+        if not changed.any():
+            return cells
+        return cells.replace(distinct.filter(changed), tidied.filter(changed))
 
     @property
     def type(self) -> ColumnType:
@@ -93,7 +116,7 @@ class _Proof:
 
     def __call__(self) -> str:
         if self._frame is not None:
-            self._frame, self._mark = None, proven_decimal(self._frame)
+            self._mark, self._frame = proven_decimal(self._frame), None
         return self._mark
 
 
@@ -131,12 +154,8 @@ class Converter:
             start += frame.height
         for column in refuted.values():
             column.learn()
-        if refuted:
+        if refuted or any([column.conclude() for column in used.values()]):  # noqa: C419
             raise Restart
-        for column in used.values():
-            if column.guess.doubt:
-                column.give_up(*column.guess.doubt)
-                raise Restart
 
     def with_plain_numbers(self, part: Part, cells: pl.DataFrame) -> pl.DataFrame:
         proven = _Proof(cells)
@@ -187,7 +206,7 @@ class Converter:
         frame = batch.frame.with_columns(changed) if changed else batch.frame
         if texts:
             pending = {name: column for name, column in texts.items() if name not in refuted}
-            values = self._quick(frame, pending, part.padded)
+            values = self._quick(frame, pending)
             for name in pending.keys() - values.keys():
                 values[name], refuting = texts[name].thorough(frame[name])
                 if refuting.any():
@@ -225,27 +244,21 @@ class Converter:
         column.learn()
         return column
 
-    def _quick(self, frame: pl.DataFrame, columns: dict[str, _Column], padded: bool) -> dict[str, pl.Series]:
+    def _quick(self, frame: pl.DataFrame, columns: dict[str, _Column]) -> dict[str, pl.Series]:
         """The values of those columns whose quick form is sure of every cell."""
-        positions = {name: position for position, name in enumerate(frame.columns)}
-        forms = {
-            name: form
-            for name, column in columns.items()
-            if not column.fussy
-            and (form := column.guess.readings[0].quick(pl.nth(positions[name]), self._missing, padded))
-        }
-        if not forms:
-            return {}
-        values, doubts = pl.collect_all(
-            [
-                frame.lazy().select(value.alias(name) for name, (value, _) in forms.items()),
-                frame.lazy().select(doubt.any().alias(name) for name, (_, doubt) in forms.items()),
-            ]
-        )
+        values, doubts = [], []
+        for position, name in enumerate(frame.columns):
+            if not (column := columns.get(name)) or column.fussy:
+                continue
+            if form := column.guess.readings[0].quick(pl.nth(position), self._missing):
+                values.append((name, form[0].alias(f"value {position}")))
+                doubts.append(form[1].alias(f"doubt {position}"))
+        # One query, which Polars runs over a few rows at a time while they are in cache.
+        found = frame.select(*(value for _, value in values), *doubts).get_columns()
         return {
-            series.name: series
-            for series, doubt in zip(values, doubts.row(0), strict=True)
-            if not doubt and series.null_count() == frame[series.name].null_count()
+            name: series.alias(name)
+            for (name, _), series, doubt in zip(values, found, found[len(values) :], strict=False)
+            if not doubt.any() and series.null_count() == frame.get_column(name).null_count()
         }
 
 

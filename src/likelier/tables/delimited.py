@@ -13,8 +13,8 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
-from likelier.tables import layout, shortcuts
-from likelier.tables.files import File, undecodable
+from likelier.tables import layout
+from likelier.tables.files import Decoded, File, undecodable
 from likelier.tables.part import Batch, Part, Restart, numbered, streamed
 from likelier.tables.types import Options
 
@@ -22,20 +22,21 @@ from likelier.tables.types import Options
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 # Follows the last line. No file holds it, since a lone surrogate is not valid UTF-8.
 _END = "\ud800"
+_DECIMALS = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)?\n)++")
 
 
-def delimited(file: File, options: Options, notes: list[str]) -> Part:
-    """Open a file that is already UTF-8."""
-    text = _Text(file, options)
+def delimited(decoded: Decoded, options: Options) -> Part:
+    file, notes, bare_returns = decoded
+    text = _Text(file, options, bare_returns)
     if options.separator is None and text.separator not in (",", "\t"):
         words = _SEPARATORS.get(text.separator, repr(text.separator))
         notes = [*notes, f"Read {file.name} as separated by {words}."]
     notes = [*notes, *text.header.notes]
-    return Part(file.name, text.header.names, text.batches, False, text.separator, notes, text.padded)
+    return Part(file.name, text.header.names, text.batches, False, text.separator, notes)
 
 
 def _sniff(sample: str) -> str:
-    if stated := re.match(r'"?sep=([ -~\t])"?\s*\n', sample):  # Excel's own way to say it.
+    if stated := re.match(r'"?sep=([ -~\t])"? *[\r\n]', sample):  # Excel's own way to say it.
         return stated[1]
     lines = [line for line in re.sub(r'"[^"]*"', "", sample).splitlines() if line.strip()][:40]
     sniffer = csv.Sniffer()
@@ -49,7 +50,7 @@ def _sniff(sample: str) -> str:
 
 
 class _Text:
-    def __init__(self, file: File, options: Options) -> None:
+    def __init__(self, file: File, options: Options, bare_returns: bool) -> None:
         self._file, self._options = file, options
         sample = file.start(2**16).decode("utf-8-sig", errors="ignore")
         if sample.count("\0") > 0.1 * len(sample):
@@ -66,18 +67,10 @@ class _Text:
         self.header = layout.find_header(file.name, self._top, options)
         # Polars takes a quote only as a field's first character, and skips lines, not rows.
         above = "".join(chain.from_iterable(self._top[: self.header.rows]))
-        if self._quoting and (f'{self.separator} "' in sample or "\n" in above or '"' in above):
+        misquoted = f'{self.separator} "' in sample or "\n" in above or '"' in above
+        if bare_returns or (self._quoting and misquoted):
             self._tidy()
-        self._habits = shortcuts.Habits()
-        self._parses_numbers = self._file.path.stat().st_size >= shortcuts.WORTHWHILE_BYTES
-        if self._parses_numbers:
-            with self._file.path.open("rb") as stream:
-                start = sum(map(len, islice(stream, self.header.rows)))
-            self._habits = shortcuts.habits(self._file.path, start, self.separator)
-
-    @property
-    def padded(self) -> bool:
-        return self._habits.padded
+        self._parses_numbers = self.separator == ","
 
     def batches(self, numeric: Collection[str]) -> Iterator[Batch]:
         """The rows as text, but for any plain numbers among the ``numeric`` columns."""
@@ -114,17 +107,15 @@ class _Text:
             raise Restart from None
 
     def _plain_numbers(self, numeric: Collection[str]) -> dict[str, pl.DataType]:
-        """Types, by position, of the columns that start with nothing but numbers that are safe to parse."""
+        """The columns that start with nothing but decimals, which Polars parses as it splits them.
+
+        Whole numbers stay text, since they may yet prove to be codes with leading zeros.
+        """
         parsed: dict[str, pl.DataType] = {}
         body = self._top[self.header.rows :]
         for position, name in enumerate(self.header.names):
-            cells = "\n".join(row[position] for row in body if position < len(row) and row[position])
-            if name not in numeric or not re.fullmatch(r"[-+0-9.eE\n]+", cells):
-                continue
-            if re.fullmatch(r"(-?[0-9]{1,18}\n)+", cells + "\n"):
-                if not self._habits.zero_led:
-                    parsed[str(position)] = pl.Int64()
-            elif self.separator == "," and re.search(r"^-?[0-9]*\.[0-9]+$", cells, re.MULTILINE):
+            cells = "\n".join(row[position] for row in body if position < len(row))
+            if name in numeric and "." in cells and _DECIMALS.fullmatch(cells + "\n"):
                 parsed[str(position)] = pl.Float64()
         return parsed
 
@@ -176,7 +167,7 @@ class _Text:
         self._width = len(self.header.names)
         with self._rows() as rows:
             self._file = self._file.copy(self._rewritten(rows))
-        self._tidied = True
+        self._tidied = self._quoting = True
 
     def _rewritten(self, rows: Iterator[list[str]]) -> Iterator[bytes]:
         text = io.StringIO()
@@ -186,7 +177,10 @@ class _Text:
                 row = []
             self._check_extra(number, row)
             # A stray quote, closed by another many rows later, would swallow the rows between.
-            if any("\n" in cell and cell.count(self.separator) >= max(self._width - 1, 2) for cell in row):
+            if any(
+                "\n" in cell and cell.count(self.separator) >= max(self._width - 1, 2)
+                for cell in row
+            ):
                 raise self._open_quote(number)
             writer.writerow(row[: self._width])
             yield text.getvalue().encode()
@@ -196,7 +190,9 @@ class _Text:
     def _check_extra(self, number: int, row: list[str]) -> None:
         for cell in row[len(self.header.names) :]:
             if cell.strip():
-                raise layout.extra_field(f"{self._file.name}, row {number}", cell, len(self.header.names))
+                raise layout.extra_field(
+                    f"{self._file.name}, row {number}", cell, len(self.header.names)
+                )
 
     def _check_lengths(self, *, surely: bool = False) -> None:
         """Refuse a row that lacks fields, which Polars pads: its values may have shifted left."""

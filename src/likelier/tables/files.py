@@ -16,13 +16,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
+
+import numpy as np
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 
 _CHUNK = 2**20
 _SAMPLE = 2**16
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh91AY": bz2.open,
@@ -119,16 +122,25 @@ def _bounded(file: File, stream: IO[bytes], packed: int = 0) -> Iterator[bytes]:
         yield chunk
 
 
-def as_utf8(file: File, encoding: str | None) -> tuple[File, list[str]]:
-    """The file as UTF-8 with line ends that Polars reads, and a note if it was anything else."""
+class Decoded(NamedTuple):
+    file: File
+    notes: list[str]
+    #: Whether a carriage return stands alone, as at the line ends of an old Mac.
+    bare_returns: bool
+
+
+def as_utf8(file: File, encoding: str | None) -> Decoded:
+    """The file as UTF-8, with a note if it was anything else."""
     sample, bare_returns = b"", False
     with file.path.open("rb") as stream:
         for position, chunk in enumerate(_bounded(file, stream)):
-            # ASCII says nothing of the encoding, so the sample starts where the first accent does.
-            if not sample and (not chunk.isascii() or (position == 0 and b"\0" in chunk)):
-                sample = chunk[:_SAMPLE] if position == 0 and b"\0" in chunk else _accented(chunk)
+            if position == 0 and (b"\0" in chunk[:4] or chunk.startswith(_UTF16_MARKS)):
+                sample = chunk[:_SAMPLE]
+            elif not sample and not chunk.isascii():  # ASCII says nothing of the encoding.
+                sample = _accented(chunk)
             if b"\r" in chunk and not bare_returns:
-                bare_returns = b"\r" in chunk.replace(b"\r\n", b"")[:-1]
+                codes = np.frombuffer(chunk, np.uint8)
+                bare_returns = bool(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10)))
     notes = []
     if encoding is None and sample:
         from charset_normalizer import from_bytes
@@ -139,14 +151,15 @@ def as_utf8(file: File, encoding: str | None) -> tuple[File, list[str]]:
             notes.append(f"Read {file.name} as {'UTF-16' if '16' in encoding else 'Windows-1252'}.")
     try:
         codec = codecs.lookup(encoding or "utf_8").name
-        if codec != "utf-8" or bare_returns:
-            with io.TextIOWrapper(file.path.open("rb"), codec) as text:
-                file = file.copy(piece.encode() for piece in iter(partial(text.read, _CHUNK), ""))
+        if codec != "utf-8":
+            with io.TextIOWrapper(file.path.open("rb"), codec, newline="") as text:
+                copy = file.copy(piece.encode() for piece in iter(partial(text.read, _CHUNK), ""))
+            return as_utf8(copy, "utf_8")._replace(notes=notes)
     except LookupError as error:
         raise LikelierError(f"There is no text encoding named {encoding!r}.") from error
     except UnicodeError as error:
         raise undecodable(file, codec) from error
-    return file, notes
+    return Decoded(file, notes, bare_returns)
 
 
 def _accented(chunk: bytes) -> bytes:

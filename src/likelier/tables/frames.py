@@ -56,7 +56,7 @@ def _column(name: str, values: Any) -> pl.Series:
 def _pandas_column(name: str, column: Any) -> pl.Series:
     """Convert without pyarrow, which Polars' own conversion needs for all but NumPy's types."""
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype != object:
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return pl.Series(name, column.to_numpy(), nan_to_null=True)
     if dtype.name == "category":
         levels = _column(name, dtype.categories.tolist())

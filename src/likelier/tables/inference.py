@@ -11,7 +11,7 @@ import polars as pl
 from likelier.core.errors import option
 from likelier.core.words import listed, quoted
 from likelier.tables.dates import date_formats
-from likelier.tables.readings import BLANKS, BLANKS_AMONG_VALUES, Reading
+from likelier.tables.readings import BLANKS, BLANKS_AMONG_VALUES, Reading, tidy
 from likelier.tables.types import ColumnType, Options
 
 _UNIT = re.compile(
@@ -46,6 +46,8 @@ class Guess:
     note: str = ""
     #: A cell that the readings take differently, and how to say so, unless a later cell decides.
     doubt: tuple[str, str] | None = None
+    #: Whether the column is text after all, unless a later cell shows otherwise.
+    may_be_text: bool = False
 
 
 class Misfit(Exception):
@@ -62,8 +64,9 @@ def infer(sample: pl.Series, context: Context) -> Guess:
         return plain
     cells = Reading("number").present(sample, context.missing).drop_nulls()
     if cells.is_empty():
-        # "none" and "NA" alone could go either way, so they wait for a cell that tells.
-        return Guess((Reading("empty"),))
+        # Words like "none" are blanks if a number follows, and else the column's only values.
+        words = kind is None and not BLANKS.issuperset(tidy(sample).drop_nulls())
+        return Guess((Reading("empty"),), may_be_text=words)
     distinct: list[str] = cells.unique(maintain_order=True).to_list()
     if kind == "boolean" or (kind is None and not context.typed and len(distinct) < 7):
         truths = Reading("boolean", answers=kind == "boolean")
@@ -111,7 +114,7 @@ def _text(sample: pl.Series, context: Context) -> Guess:
     if others and all(cell.isupper() and cell.isalpha() and 1 < len(cell) <= 5 for cell in others):
         pairs = sum(len(cell) == 2 for cell in others)
         keeps_na |= bool(others & _REGIONS) or ("YES" not in others and 2 * pairs >= len(others))
-    return Guess((Reading("text", keeps_na=keeps_na),))
+    return Guess((Reading("text", keeps_na=keeps_na, escaped=context.separator is not None),))
 
 
 def _dates(cells: pl.Series, distinct: list[str], context: Context) -> Guess | None:
@@ -149,9 +152,9 @@ def _dates(cells: pl.Series, distinct: list[str], context: Context) -> Guess | N
 
 def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
     """Readings as numbers; none, if the column is text after all."""
-    if not context.expected and all(cell.isascii() and cell.isdigit() for cell in distinct):
-        if context.typed or any(map(_is_code, distinct)):
-            return Guess(())
+    digits = not context.expected and all(cell.isascii() and cell.isdigit() for cell in distinct)
+    if digits and (context.typed or any(map(_is_code, distinct))):
+        return Guess(())
     units = Counter(found[0] for cell in distinct if (found := _UNIT.search(cell)))
     unit = units.most_common(1)[0][0] if units else ""
     fitting, misfits = [], []
@@ -181,8 +184,8 @@ def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
         and not context.options.decimal,
         "percentages (12% is 0.12)": unit == "%",
     }
-    found = " and ".join(habit for habit, holds in habits.items() if holds)
-    return Guess(tuple(fitting), f"Read {quoted(context.name)} with {found}." if found else "")
+    said = " and ".join(habit for habit, holds in habits.items() if holds)
+    return Guess(tuple(fitting), f"Read {quoted(context.name)} with {said}." if said else "")
 
 
 def _is_code(digits: str) -> bool:
@@ -206,7 +209,8 @@ def proven_decimal(frame: pl.DataFrame) -> str:
     every = pl.concat([column.head(200) for column in cells])
     marks = []
     for mark, group in (r"\.", ","), (",", r"\."):
-        proof = rf"^\W{{0,3}}(?:\d+{mark}(?:\d\d?|\d{{4,}})|0{mark}\d+|[\d{group}]{{4,}}{mark}\d+)\W{{0,3}}$"
+        number = rf"\d+{mark}(?:\d\d?|\d{{4,}})|0{mark}\d+|[\d{group}]{{4,}}{mark}\d+"
+        proof = rf"^\W{{0,3}}(?:{number})\W{{0,3}}$"
         if every.str.contains(proof).any():
             marks.append(mark[-1])
     return marks[0] if len(marks) == 1 else ""

@@ -88,8 +88,8 @@ def merge_spellings(
     key = str.strip if exact_case else fold
     for position, (spelling, count) in enumerate(zip(spellings, counts.tolist(), strict=True)):
         if count > 0 and spelling is not None and not is_blank(spelling):
-            group = key(spelling) if isinstance(spelling, str) else spelling
-            groups.setdefault(group, []).append((-count, spelling, position))
+            common = key(spelling) if isinstance(spelling, str) else spelling
+            groups.setdefault(common, []).append((-count, spelling, position))
     ranked = sorted((sorted(group) for group in groups.values()), key=lambda group: group[0][1])
     positions = [-1] * len(spellings)
     for rank, group in enumerate(ranked):

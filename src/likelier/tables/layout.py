@@ -42,7 +42,7 @@ def find_header(source: str, top: Sequence[Sequence[str]], options: Options) -> 
         raise LikelierError(f"{source} is empty.")
     chosen, notes = options.header_rows, []
     if chosen is None:
-        chosen = [_header_position(source, top) + 1]
+        chosen = [_header_position(source, top, sure=options.header is True) + 1]
         if above := sum(map(any, top[: chosen[0] - 1])):
             notes.append(
                 f"Took row {chosen[0]} of {source} as the header, and skipped "
@@ -74,7 +74,7 @@ def _joined(rows: Sequence[Sequence[str]]) -> list[str]:
     return names
 
 
-def _header_position(source: str, top: Sequence[Sequence[str]]) -> int:
+def _header_position(source: str, top: Sequence[Sequence[str]], *, sure: bool) -> int:
     """The header is the first row that reaches across the table, unless what follows disagrees."""
     filled = [(position, row) for position, row in enumerate(top) if any(row)]
     lengths = Counter(len(row) for _, row in filled[len(filled) // 2 :])
@@ -100,7 +100,8 @@ def _header_position(source: str, top: Sequence[Sequence[str]]) -> int:
         break
     else:
         position, row, body = *filled[-1], []
-    _check_is_header(source, position, row, body)
+    if not sure:
+        _check_is_header(source, position, row, body)
     return position
 
 
@@ -215,7 +216,9 @@ def _check_footer(batch: Batch, whole_table: bool) -> None:
     frame = batch.frame
     if frame.height < 2:
         return
-    last = [[(cell or "").strip() for cell in row] for row in frame.tail(6).cast(pl.String).iter_rows()]
+    last = [
+        [(cell or "").strip() for cell in row] for row in frame.tail(6).cast(pl.String).iter_rows()
+    ]
     offset = frame.height - len(last)
     for index, row in enumerate(last):
         position = offset + index

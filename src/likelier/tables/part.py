@@ -91,8 +91,6 @@ class Part:
     typed: bool
     separator: str | None = None
     notes: Sequence[str] = ()
-    #: False if no cell can have spaces around it, or an apostrophe before it.
-    padded: bool = True
     #: Holds on to a spooled copy for as long as the part may be read.
     spool: object = None
 

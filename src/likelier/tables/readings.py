@@ -41,12 +41,12 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 
 def is_tidy(cell: str) -> bool:
-    """Whether ``unescaped`` would surely leave a cell as it is."""
+    """Whether reading would surely leave a cell of text as it is."""
     return cell.strip(_EDGES + "'") == cell and unicodedata.is_normalized("NFC", cell)
 
 
 def unescaped(cells: pl.Series) -> pl.Series:
-    return tidy(cells).str.replace(f"^'({FORMULA})", "${1}").str.normalize("NFC")
+    return cells.str.replace(f"^'({FORMULA})", "${1}")
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Reading:
     formats: tuple[str, ...] = ()
     has_time: bool = False
     keeps_na: bool = False
+    #: Whether an apostrophe before a formula is there only to keep it from running, as in CSV.
+    escaped: bool = False
     #: Whether yes, no, 1 and 0 are truth values too.
     answers: bool = False
 
@@ -68,7 +70,11 @@ class Reading:
         """The cells without surrounding spaces, and null where they spell a blank."""
         cell = pl.first()
         if self.kind == "text":
-            cells, blank = unescaped(cells), cell.is_in(self._text_blanks(missing))
+            cells = tidy(cells).str.normalize("NFC")
+            cells, blank = (
+                unescaped(cells) if self.escaped else cells,
+                cell.is_in(self._text_blanks(missing)),
+            )
         else:
             cells, blank = tidy(cells), cell.str.to_lowercase().is_in(list(BLANKS_AMONG_VALUES))
             blank |= cell.is_in(list(missing))
@@ -80,8 +86,6 @@ class Reading:
     def parse(self, present: pl.Series) -> pl.Series:
         """Values of the ``present`` cells; null where one does not fit."""
         cell = pl.first()
-        if self.kind == "text":
-            return present
         if self.kind == "empty":
             return present.clear(present.len())
         if self.kind == "boolean":
@@ -95,12 +99,14 @@ class Reading:
             return self._number(present)
         return present.to_frame().select(value).to_series()
 
-    def quick(self, cell: pl.Expr, missing: Collection[str], padded: bool) -> tuple[pl.Expr, pl.Expr] | None:
+    def quick(self, cell: pl.Expr, missing: Collection[str]) -> tuple[pl.Expr, pl.Expr] | None:
         """Values, and where to doubt them. A value that is null for a filled cell is in doubt too."""
         if self.kind == "text":
             # Spaces, control codes and the apostrophe sort before the parenthesis.
-            untidy = (cell < "(") | cell.str.ends_with(" ") if padded else pl.lit(False)
-            return cell, untidy | cell.is_in(self._text_blanks(missing))
+            untidy = (cell < "(") | cell.str.ends_with(" ")
+            return cell, untidy | cell.is_in(
+                [word for word in self._text_blanks(missing) if word > "("]
+            )
         listed = cell.is_in(list(missing)) if missing else pl.lit(False)
         if self.kind == "integer":
             code = (cell > "0") & (cell < "1")  # It has a leading zero.
@@ -138,7 +144,7 @@ class Reading:
         return values.to_frame().select(pl.when(fits).then(pl.first())).to_series()
 
     def _moment(self, cell: pl.Expr) -> pl.Expr:
-        cell = cell.str.replace(ORNAMENTS, "${1}")
+        cell = cell.str.replace_all(ORNAMENTS, "${1}")
         attempts = (
             cell.str.to_datetime(format, time_unit="us", strict=False).dt.replace_time_zone(None)
             for format in self.formats

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -17,7 +18,7 @@ from likelier.tables.types import Options
 
 def open_source(source: object, options: Options) -> tuple[list[Part], list[Path]]:
     """The parts of a source, and the files that they are read from."""
-    paths = source if isinstance(source, list | tuple) else [source]
+    paths: Any = source if isinstance(source, list | tuple) else [source]
     if paths and all(isinstance(path, str | os.PathLike) for path in paths):
         from likelier.tables.files import expand
 
@@ -64,14 +65,14 @@ def _open_file(path: Path, options: Options) -> Part:
             from likelier.tables.excel import sheet
 
             return sheet(file, options)
-        file, notes = as_utf8(file, options.encoding)
+        file, notes, _ = decoded = as_utf8(file, options.encoding)
         if json := re.match(rb'(?:\xef\xbb\xbf)?\s*(\[?)\s*(?:\{\s*"|\]\s*$)', file.start(4096)):
             content = file.path.read_bytes().removeprefix(b"\xef\xbb\xbf")
             read = pl.read_json if json[1] else pl.read_ndjson
             part = _eager(read(content, infer_schema_length=None), file.name, 1)
             part.typed, part.notes = False, notes  # JSON has no dates.
             return part
-        return delimited(file, options, notes)
+        return delimited(decoded, options)
 
 
 def _eager(frame: pl.DataFrame, name: str, first_row: int) -> Part:
@@ -81,4 +82,6 @@ def _eager(frame: pl.DataFrame, name: str, first_row: int) -> Part:
 def _lazy(query: pl.LazyFrame, name: str, first_row: int, spool: object = None) -> Part:
     with reading(name):
         columns = query.collect_schema().names()
-    return Part(name, columns, lambda _: numbered(streamed(query), name, first_row), True, spool=spool)
+    return Part(
+        name, columns, lambda _: numbered(streamed(query), name, first_row), True, spool=spool
+    )

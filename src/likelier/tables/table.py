@@ -142,7 +142,8 @@ def scan(source: Data, **options: Any) -> Table:
     dates : {"dmy", "mdy", "ymd"}
         The order in dates like 01/02/03.
     header : int or list of int
-        The row or rows, counted from 1, that hold the column names; 0 if none does.
+        The row or rows, counted from 1, that hold the column names; 0 if none does. True
+        still skips any title, but takes the first full row for names even if it looks like data.
     skip_footer : int
         Rows to leave out at the end, such as totals.
     ragged : bool

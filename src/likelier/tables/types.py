@@ -110,7 +110,7 @@ class Options:
     @property
     def header_rows(self) -> list[int] | None:
         """Rows of the header, counted from 1: empty if there is none, None if it is to be found."""
-        if self.header is None:
+        if self.header is None or self.header is True:
             return None
         if isinstance(self.header, Sequence):
             return sorted(self.header)

@@ -91,7 +91,7 @@ def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
                 pl.Datetime: "yyyy-mm-dd hh:mm:ss",
                 pl.Time: "hh:mm:ss",
             }
-            picture = pictures.get(series.dtype.base_type())  # type: ignore[arg-type]
+            picture = pictures.get(series.dtype.base_type())
             style = book.add_format({"num_format": picture}) if picture else None
             sheet.set_column(position, position, max(len(series.name) + 2, 12), style)
         sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
@@ -107,7 +107,7 @@ _WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
     ".tsv": _delimited("\t"),
     ".parquet": pl.DataFrame.write_parquet,
     ".arrow": pl.DataFrame.write_ipc,
-    ".json": pl.DataFrame.write_json,
+    ".json": lambda frame, stream: stream.write(frame.write_json().encode()),
     ".jsonl": pl.DataFrame.write_ndjson,
     ".xlsx": _excel,
 }

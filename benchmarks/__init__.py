@@ -1,0 +1,1 @@
+"""likelier beside its peers, in one run: ``python -m benchmarks FOLDER``."""

@@ -1,0 +1,35 @@
+"""Print the tables of docs/performance.md."""
+
+import argparse
+import os
+import platform
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks import commands, naive_bayes, reading, scorecard
+
+SECTIONS = {
+    "tables": scorecard.public_tables,
+    "credit": scorecard.german_credit,
+    "million": scorecard.million_rows,
+    "bayes": naive_bayes.million_rows,
+    "command": commands.adult,
+    "reading": reading.large_files,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument(
+    "folder", type=Path, help="holds the public tables, or a folder 'tables' of them"
+)
+parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
+arguments = parser.parse_args()
+folder = arguments.folder / "tables" if (arguments.folder / "tables").is_dir() else arguments.folder
+warnings.simplefilter("ignore")
+
+libraries = ["likelier", "lightgbm", "scikit-learn", "pandas", "polars", "numba", "numpy"]
+versions = ", ".join(f"{name} {version(name)}" for name in libraries)
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
+for name in arguments.sections or SECTIONS:
+    print(f"\n## {name}\n")
+    SECTIONS[name](folder)
