@@ -39,7 +39,8 @@ def measured(arguments, folder, **settings):
 
 def adult(folder):
     table = pl.read_csv(folder / "adult.csv")
-    decide = "-m likelier decide new.csv --history past.csv --target income --loss loss.csv --out ours.csv"
+    decide = "-m likelier decide new.csv --history past.csv --target income --loss loss.csv"
+    decide += " --out ours.csv"
     lines = {
         "likelier decide, with 3 reasons a case": decide.split(),
         "likelier decide --reasons 0": [*decide.split(), "--reasons", "0"],

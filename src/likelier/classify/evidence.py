@@ -8,7 +8,10 @@ import numpy as np
 from likelier.classify.features import Encoded, Feature
 from likelier.classify.scoring_kernels import add_tables
 from likelier.classify.terms import Table, Term
+from likelier.core import threads
 from likelier.core.arrays import Codes, Floats
+
+_SPAN_CELLS = 150_000
 
 
 class Tables:
@@ -39,10 +42,17 @@ class Tables:
         ).T.copy()
 
     def add(self, codes: Codes, scores: Floats, only: slice = slice(None)) -> None:
-        if len(self._layout):
-            add_tables(
-                codes, self._layout[only], self._groups, self._evidence, self._speaks[only], scores
-            )
+        layout, speaks, rows = self._layout[only], self._speaks[only], scores.shape[1]
+        if not len(layout):
+            return
+        size = max(_SPAN_CELLS // len(layout), 2048)
+        threads.spread(
+            lambda span: add_tables(
+                codes, layout, self._groups, self._evidence, speaks, scores, span
+            ),
+            [(start, min(start + size, rows)) for start in range(0, rows, size)],
+            rows * len(layout) // 3,
+        )
 
 
 class Evidence:

@@ -73,10 +73,11 @@ def reasons(
     # The strongest so far, kept sorted by one pass of insertion, so memory does not grow with terms.
     strengths = np.full((count, len(rows)), _NEGLIGIBLE)
     terms = np.full((count, len(rows)), -1)
+    cells, signs = (favoured * len(rows) + rows, rival * len(rows) + rows), 1.0 - 2 * referred
     for position in range(len(evidence.terms)):
         own = evidence.of_term(position, encoded).ravel()
-        support = own[favoured * len(rows) + rows] - own[rival * len(rows) + rows]
-        np.abs(support, out=support, where=referred)
+        support = own.take(cells[0]) - own.take(cells[1])
+        np.maximum(support, support * signs, out=support)
         better = np.flatnonzero(support > strengths[-1])
         strength, term = support[better], np.full(len(better), position)
         for rank in range(count):
@@ -119,8 +120,12 @@ def _sentences(
     openings: list[str | None] = [None]
     opening = np.zeros(terms.shape, dtype=np.int64)
     contest = np.tile(favoured * len(texts) + rival, (len(terms), 1))
-    for position in np.flatnonzero(np.bincount(terms.ravel() + 1)[1:]).tolist():
-        ranks, rows = np.nonzero(terms == position)
+    places = np.argsort(terms.astype(np.int32), axis=None, kind="stable")
+    _, *by_term = np.split(places, np.cumsum(np.bincount(terms.ravel() + 1))[:-1])
+    for position, own_places in enumerate(by_term):
+        if not len(own_places):
+            continue
+        ranks, rows = np.divmod(own_places, len(favoured))
         words, which = _worded(evidence, position, encoded, rows)
         names = evidence.names(evidence.terms[position])
         opening[ranks, rows] = which + len(openings)
@@ -129,7 +134,7 @@ def _sentences(
             own = evidence.of_term(position, encoded)
             turned = own[favoured[rows], rows] < own[rival[rows], rows]
             contest[ranks[turned], rows[turned]] = (rival * len(texts) + favoured)[rows[turned]]
-    contests, which_contest = np.unique(contest, return_inverse=True)
+    contests, which_contest = _distinct(contest)
     endings = [
         f" times the odds of {texts[code // len(texts)]}"
         + (f" against {texts[code % len(texts)]}" if len(texts) > 2 else "")
@@ -154,10 +159,16 @@ def _sentences(
     return [column.alias(f"reason_{rank}") for rank, column in enumerate(columns, 1)]
 
 
+def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
+    """``numpy.unique`` with its inverse, without sorting, for small whole numbers."""
+    occurs = np.bincount(numbers.ravel()) > 0
+    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[numbers]
+
+
 def _ratios(strengths: Floats) -> tuple[list[str], Ints]:
     """Odds ratios to two digits: the distinct ones in words, and which each strength has."""
     ratios = np.exp(np.minimum(strengths, 7))
     tenths = np.where(ratios < 10, np.round(ratios * 10), np.round(ratios) * 10)
     tenths = np.minimum(np.where(ratios < 100, tenths, np.round(ratios / 10) * 100), 10_001)
-    distinct, which = np.unique(tenths, return_inverse=True)
+    distinct, which = _distinct(tenths.astype(np.int64))
     return ["over 1,000" if x > 10_000 else figure(x / 10) for x in distinct.tolist()], which

@@ -156,5 +156,5 @@ def encode(features: Sequence[Feature], batch: Batch, names: Sequence[str]) -> E
         return feature.encode(columns[position], codes[position])  # type: ignore[arg-type]
 
     # A thread gains only if each call outlasts the handing over of the GIL.
-    unseen = threads.spread(fill, range(len(features)), batch.frame.height * 4)
+    unseen = threads.spread(fill, range(len(features)), batch.frame.height * 12)
     return Encoded(codes, columns, unseen)

@@ -10,7 +10,13 @@ _BLOCK = 1024
 
 @kernel
 def add_tables(
-    codes: Codes, layout: Ints, groups: Codes, evidence: Floats, speaks: Flags, scores: Floats
+    codes: Codes,
+    layout: Ints,
+    groups: Codes,
+    evidence: Floats,
+    speaks: Flags,
+    scores: Floats,
+    span: tuple[int, int],
 ) -> None:
     """Add each table's evidence for the cell that each row falls in.
 
@@ -20,8 +26,8 @@ def add_tables(
     table is skipped for any class that it says nothing about.
     """
     cells = np.empty(_BLOCK, dtype=np.uint32)
-    for start in range(0, scores.shape[1], _BLOCK):
-        stop = min(start + _BLOCK, scores.shape[1])
+    for start in range(span[0], span[1], _BLOCK):
+        stop = min(start + _BLOCK, span[1])
         for table in range(len(layout)):
             found = codes[layout[table, 1], start:stop]
             if layout[table, 2] >= 0:

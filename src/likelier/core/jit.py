@@ -10,22 +10,46 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from likelier.core import progress
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it marks a blank.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "no_cfunc_wrapper": True,
+}
+
+
+class _LightCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first loading the compiler.
+
+    Numba's own cache imports all that it knows how to compile, and SciPy's BLAS, before it looks
+    on disk. That is a third of a short command's time and a fifth of its memory, and finished
+    code needs only the allocator.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
+        except (AttributeError, TypeError, OSError):  # Another Numba, or a cache being replaced.
+            return super().load_overload(signature, context)
 
 
 def kernel(function: _Function) -> _Function:
     """Compile on first call, and keep the machine code on disk wherever that is possible."""
-    options = _OPTIONS | {"no_cfunc_wrapper": True}
     try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
+        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        compiled._cache = _LightCache(function)
     except RuntimeError:  # No cache folder is writable.
-        return cast(_Function, numba.njit(**options)(function))
+        compiled = numba.njit(**_OPTIONS)(function)
+    return cast(_Function, compiled)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

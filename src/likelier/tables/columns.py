@@ -62,7 +62,9 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
     ready, recoded = [], []
     for name in names:
         dtype, position = batch.dtypes[name], frame.get_column_index(name)
-        if isinstance(dtype, pl.Enum):
+        if isinstance(dtype, pl.Enum) or (
+            isinstance(dtype, pl.Categorical) and _is_brief(dtype, frame)
+        ):
             dictionaries[name] = dtype
             ready.append(position)
         elif dtype.is_numeric() or isinstance(dtype, pl.Boolean):
@@ -79,6 +81,11 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
                 codes = np.fmin(codes, len(labels))
             found[name] = Coded(codes.astype(np.uint32), [*labels.to_list(), None])
     return [found[name] for name in names]
+
+
+def _is_brief(dtype: pl.Categorical, frame: pl.DataFrame) -> bool:
+    """Whether looking up all of a shared dictionary costs less than coding the rows anew."""
+    return frame.height > 5000 and 50 * len(dtype.categories.to_series()) < frame.height
 
 
 def _coded_numbers(series: pl.Series) -> Coded:

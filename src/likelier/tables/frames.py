@@ -17,9 +17,7 @@ def as_frame(data: object) -> pl.DataFrame:
     pandas = sys.modules.get("pandas")
     try:
         if pandas and isinstance(data, pandas.DataFrame):
-            names = distinct_names([str(name) for name in data.columns])
-            columns = (column for _, column in data.items())
-            return pl.DataFrame(list(map(_column, names, columns)))
+            return _from_pandas(data)
         if isinstance(data, Mapping):
             return pl.DataFrame([_column(str(name), values) for name, values in data.items()])
         if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
@@ -53,17 +51,30 @@ def _column(name: str, values: Any) -> pl.Series:
     return pl.Series(name, cells, strict=False)
 
 
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Categories keep their codes, and become their labels in one query for all."""
+    columns, decoded = [], []
+    names = distinct_names([str(name) for name in frame.columns])
+    for position, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+        if column.dtype.name != "category":
+            columns.append(_pandas_column(name, column))
+            continue
+        columns.append(pl.Series(name, column.array.codes))
+        # The code of a blank, -1, counts from the end.
+        levels = _column(name, [*column.dtype.categories.to_numpy(dtype=object), None])
+        if isinstance(levels.dtype, pl.String):
+            levels = levels.cast(pl.Enum(levels.slice(0, len(levels) - 1)))
+        decoded.append(pl.lit(levels).gather(pl.nth(position)))
+    return pl.DataFrame(columns).with_columns(decoded) if decoded else pl.DataFrame(columns)
+
+
 def _pandas_column(name: str, column: Any) -> pl.Series:
     """Convert without pyarrow, which Polars' own conversion needs for all but NumPy's types."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return pl.Series(name, column.to_numpy(), nan_to_null=True)
     if dtype.name == "category":
-        levels = _column(name, dtype.categories.tolist())
-        if levels.dtype == pl.String:
-            levels = levels.cast(pl.Enum(levels))
-        # Code -1, a blank, counts from the end.
-        return levels.append(pl.Series([None], dtype=levels.dtype)).gather(column.array.codes)
+        return _from_pandas(column.to_frame(name)).to_series()
     if getattr(dtype, "storage", "") == "pyarrow":
         return pl.Series(column.array.__arrow_array__()).alias(name)
     blank = np.flatnonzero(column.isna())

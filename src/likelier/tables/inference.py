@@ -21,6 +21,8 @@ _UNIT = re.compile(
 FIGURE = re.compile(
     rf"\s*[-+−(]?\s*(?:{_UNIT.pattern})?\s*-?[.,]?\d|[A-Za-z]{{3,9}}[.,]? .*\d{{4}}"
 )
+# What no number holds.
+_WORDY = re.compile(r"[A-DF-Za-df-z<>=/:]")
 _REGIONS = frozenset({"EMEA", "APAC", "LATAM", "APJ", "MEA", "ROW"})
 
 
@@ -154,6 +156,8 @@ def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
     """Readings as numbers; none, if the column is text after all."""
     digits = not context.expected and all(cell.isascii() and cell.isdigit() for cell in distinct)
     if digits and (context.typed or any(map(_is_code, distinct))):
+        return Guess(())
+    if not context.expected and all(_WORDY.search(_UNIT.sub("", cell)) for cell in distinct):
         return Guess(())
     units = Counter(found[0] for cell in distinct if (found := _UNIT.search(cell)))
     unit = units.most_common(1)[0][0] if units else ""

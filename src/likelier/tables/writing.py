@@ -52,18 +52,21 @@ def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> None:
     check_destination(path, inputs)
 
 
-def _escaped(text: pl.Expr) -> pl.Expr:
+def _escaped(text: pl.Series) -> pl.Series:
     """Put an apostrophe before a would-be formula. A number, like -5, is left as it is."""
-    runs = text.str.contains(f"^{FORMULA}") & ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+$")
-    return pl.when(runs).then("'" + text).otherwise(text).name.keep()
+    if not isinstance(text.dtype, pl.String | pl.Categorical | pl.Enum):
+        return text
+    text = text.cast(pl.String)
+    if not (runs := text.str.contains(f"^{FORMULA}")).any():
+        return text
+    runs &= ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+$")
+    return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
 
 
 def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
     def write_text(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-        text = cs.string(include_categorical=True) | cs.enum()
-        safe = frame.with_columns(_escaped(text.cast(pl.String)))
-        names = pl.DataFrame({"name": frame.columns}, {"name": pl.String})
-        safe.columns = names.select(_escaped(pl.col("name"))).to_series().to_list()
+        safe = pl.DataFrame(list(map(_escaped, frame)))
+        safe.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
         safe.write_csv(stream, separator=separator)
 
     return write_text

@@ -12,8 +12,8 @@ from likelier.classify.fitting.monotone import monotone
 from likelier.classify.fitting.residuals import Residuals
 from likelier.classify.fitting.table_kernels import correct, naive_evidence
 from likelier.classify.terms import Table
-from likelier.core.arrays import Flags, Floats
-from likelier.summaries.crosstab import totals_by_class
+from likelier.core.arrays import Floats
+from likelier.summaries.crosstab import counts_by_class, totals_by_class
 
 #: The most that one step may change a log odds: a Newton step from far away overshoots.
 STEP_LIMIT = 2.0
@@ -22,6 +22,7 @@ MANY_LEVELS = 100
 # Backfitting adds what is missing more readily than it takes back what was overstated.
 _CAUTION = 0.75
 _WEIGHING_ROWS = 2**15
+_STEPS = 255
 
 
 class Effect:
@@ -98,12 +99,12 @@ def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Flo
     Tables([Table([e.position], e.start) for e in effects], len(totals)).add(cases.codes, scores)
     rows = some_rows(len(cases.classes), _WEIGHING_ROWS, seed)
     some = cases.sample(rows)
-    truth = some.classes == np.arange(cases.class_count)[:, None]
-    own = np.zeros(truth.shape)
+    own = np.zeros((cases.class_count, len(some.classes)))
     Tables(left_out, len(totals)).add(some.codes, own)
-    honest = (scores if rows is None else scores[:, rows]) + own * truth
     prior = np.log(shares[0])
-    weight = _CAUTION * _best_weight(honest, prior, truth, some.weights)
+    weight = _CAUTION * _best_weight(
+        *_held_out(some, scores if rows is None else scores[:, rows], own), prior
+    )
     for effect in effects:
         effect.start *= weight
     scores *= weight
@@ -111,15 +112,32 @@ def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Flo
     return prior, scores
 
 
-def _best_weight(evidence: Floats, prior: Floats, truth: Flags, weights: Floats) -> float:
-    """Newton's method from 0, where the curvature is greatest, so it climbs without overshooting."""
-    observed = float(((evidence * truth).sum(axis=0) * weights).sum())
+def _held_out(cases: Cases, scores: Floats, own: Floats) -> tuple[Floats, Floats]:
+    """Leave-one-out evidence, and the weight of each class that has it.
+
+    Two classes have one number a row, so rows with about the same are counted together.
+    """
+    truth = cases.classes == np.arange(cases.class_count, dtype=np.uint32)[:, None]
+    own *= truth
+    own += scores
+    if cases.class_count > 2:
+        return own, truth * cases.weights
+    odds = own[1] - own[0]
+    low, step = odds.min(), max(np.ptp(odds), 1e-9) / _STEPS
+    codes = ((odds - low) / step + 0.5).astype(np.uint32)
+    grid = np.outer([0, 1], low + step * np.arange(_STEPS + 1))
+    return grid, counts_by_class(cases.classes, 2, codes, _STEPS + 1, cases.weights)
+
+
+def _best_weight(evidence: Floats, counts: Floats, prior: Floats) -> float:
+    """Newton's method from 0, where the curvature is greatest, so it climbs and never overshoots."""
+    observed, sizes = float((evidence * counts).sum()), counts.sum(axis=0)
     weight = 0.0
     for _ in range(8):
         weighted = softmax(prior[:, None] + weight * evidence) * evidence
         means = weighted.sum(axis=0)
-        curvature = float((((weighted * evidence).sum(axis=0) - means**2) * weights).sum())
-        step = (observed - float((means * weights).sum())) / (curvature + 1)
+        curvature = float((((weighted * evidence).sum(axis=0) - means**2) * sizes).sum())
+        step = (observed - float((means * sizes).sum())) / (curvature + 1)
         weight = min(max(weight + step, 0.0), 1.2)
         if abs(step) <= 0.15 * weight or weight in (0.0, 1.2):
             break

@@ -39,6 +39,7 @@ class Pair:
     def __init__(self, down: Axis, across: Axis, classes: int) -> None:
         self._axes = down, across
         self._evidence = np.zeros((classes, down.size * across.size))
+        self._used = False
 
     def improve(self, label: int, residuals: Residuals) -> float:
         """Take one step, and return about twice the log likelihood that it wins."""
@@ -57,6 +58,7 @@ class Pair:
             )
             step = monotone_table(wanted, curvatures, (first, second)).ravel() - evidence
         evidence += step
+        self._used = self._used or bool(step.any())
         residuals.step(step)
         return gain
 
@@ -66,7 +68,7 @@ class Pair:
         evidence = self._evidence.reshape(-1, down.size, across.size)
         evidence[:, UNSEEN if down.effect.sizes[BLANK] else BLANK : FIRST] = 0
         evidence[:, :, UNSEEN if across.effect.sizes[BLANK] else BLANK : FIRST] = 0
-        if not np.count_nonzero(evidence):
+        if not self._used:
             return None
         return Table(
             [down.effect.position, across.effect.position], evidence, [down.groups, across.groups]
@@ -87,8 +89,14 @@ class PairSearch:
             if groups := _groups(effect, spreads[effect].index(max(spreads[effect])), levels):
                 codes = np.array([BLANK, UNSEEN, *groups], dtype=np.uint32)
                 row = len(cases.codes) - PAIRED_FEATURES + len(self._axes)
-                recode(cases.codes[effect.position], codes, cases.codes[row])
                 self._axes.append(Axis(effect, codes, max(groups) + 1, row))
+        threads.spread(
+            lambda axis: recode(
+                cases.codes[axis.effect.position], axis.groups, cases.codes[axis.row]
+            ),
+            self._axes,
+            4 * len(cases.classes),
+        )
         self._rows = some_rows(len(cases.classes), _RANKING_ROWS, seed)
         self._codes = cases.codes[-PAIRED_FEATURES:]
         self._classes = cases.class_count
