@@ -92,7 +92,7 @@ class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
         if self.type.kind == "boolean":
             return "false" if low is None else "true"
         if ABOVE_ZERO in (low, high):
-            return "0" if low is None else "above 0"
+            return "0 or less" if low is None else "above 0"
         dated = self.type.kind == "date"
         show = _day if dated else self._exact
         if low is None or high is None:

@@ -30,7 +30,10 @@ class Table(msgspec.Struct, frozen=True, omit_defaults=True):
         own = [cast(CodedFeature, features[position]) for position in self.features]
         codes = [encoded.codes[position, rows] for position in self.features]
         if not self.groups:
-            return codes[0].astype(np.int64), lambda key: [described(own[0], int(key), int(key))]
+            keys, column = codes[0].astype(np.int64), encoded.columns[self.features[0]]
+            if isinstance(column, np.ndarray) and own[0].type.is_numeric:
+                keys[(keys == FIRST) & (column[rows] == 0)] = -1  # "0" says more than "under 1".
+            return keys, lambda key: ["0" if key < 0 else described(own[0], int(key), int(key))]
         width = self.evidence.shape[2]
         down, across = self.groups
 
