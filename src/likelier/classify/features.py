@@ -39,6 +39,11 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
         return FIRST + len(self.levels)
 
     @cached_property
+    def reading(self) -> ColumnType:
+        """How to read the column in a new file."""
+        return ColumnType("text", keeps_na="NA" in self._index.exact)
+
+    @cached_property
     def _index(self) -> LabelIndex:
         return LabelIndex(self.levels, exact_case=are_codes(self.levels))
 
@@ -50,7 +55,8 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
             position = exact(label) if isinstance(label, str) else None
             if position is None and not is_blank(label):
                 position = find(label)
-                new_codes.append(UNSEEN if position is None else FIRST + position)
+                unknown = BLANK if label == "NA" else UNSEEN  # Here it is no country's code.
+                new_codes.append(unknown if position is None else FIRST + position)
             else:
                 new_codes.append(BLANK if position is None else FIRST + position)
         recode(column.codes, np.array(new_codes, dtype=np.uint32), out)

@@ -11,7 +11,7 @@ import polars as pl
 
 from likelier.classify import explanation
 from likelier.classify.evidence import Evidence, log_total, softmax
-from likelier.classify.features import Encoded, encode
+from likelier.classify.features import Categories, Encoded, encode
 from likelier.classify.training import Outcomes, outcomes, unknown_note
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
@@ -319,7 +319,8 @@ class Model(ABC):
         """A table's names for the features' columns, and their types in training, which rule."""
         features = self._evidence.features
         names = [table.find(feature.name, "which the model needs") for feature in features]
-        return names, {name: feature.type for name, feature in zip(names, features, strict=True)}
+        types = (own.reading if isinstance(own, Categories) else own.type for own in features)
+        return names, dict(zip(names, types, strict=True))
 
     def score(self, batch: Batch, names: list[str]) -> Scored:
         encoded = encode(self._evidence.features, batch, names)

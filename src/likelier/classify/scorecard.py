@@ -39,6 +39,9 @@ from likelier.tables.part import Batch
 from likelier.tables.table import Data, scan
 from likelier.tables.types import ColumnType
 
+#: What fitting holds for each row and class, as a multiple of what it holds for a cell.
+_CELLS_A_CLASS = 3
+
 
 class Settings(msgspec.Struct, frozen=True):
     pairs: bool
@@ -170,11 +173,15 @@ class Scorecard(Model):
                 frequencies(batch, roles.weights)
                 yield batch
 
-        size = affordable_rows(len(table.columns) + 16)
+        size = affordable_rows(len(table.columns))
         sample, rows = table.stream(
             lambda batches: bounded_sample(checked(batches), size, seed), roles.wanted
         )
         known = outcomes(sample, roles.target, roles.weights)
+        size = affordable_rows(len(table.columns) + _CELLS_A_CLASS * len(known.spellings))
+        if sample.frame.height > size:
+            sample, _ = bounded_sample(iter([sample]), size, seed + 1)
+            known = outcomes(sample, roles.target, roles.weights)
         if not known.batch.frame.height:
             raise no_rows(table, roles.target)
         types, left_out = roles.features(known.batch, known.weights)

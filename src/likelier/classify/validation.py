@@ -133,7 +133,7 @@ def _gather(model: Model, table: Table, policy: Policy, seed: int) -> tuple[Batc
                 policy.stakes(table, outcomes(batch, model.target, model.weights).batch)
             yield batch
 
-    size = affordable_rows(len(wanted) + len(model.classes))
+    size = affordable_rows(len(table.columns) + 3 * len(model.classes))
     sample, total = table.stream(
         lambda batches: bounded_sample(checked(batches), size, seed), wanted
     )

@@ -13,8 +13,9 @@ FOOTER_ROWS = 1_000
 CLASSES = 1_000
 #: Parameters in the table of one joint group of columns.
 JOINT_PARAMETERS = 10_000_000
-#: Cells (rows times columns and classes) in memory; past it, work goes on with a uniform sample.
-SAMPLE_CELLS = 64_000_000
+#: Rows, and cells, that are held to learn from; past either, work goes on with a uniform sample.
+SAMPLE_ROWS = 4_000_000
+SAMPLE_CELLS = 200_000_000
 #: Characters in a loss formula.
 FORMULA_LENGTH = 500
 #: Bytes in a saved model.

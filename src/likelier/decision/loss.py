@@ -107,10 +107,11 @@ class Loss:
             raise LikelierError(
                 f"{table.name} needs a column of actions, then a column of losses for each class."
             )
-        actions = cells.to_series().to_list()
+        named = next((name for name in cells.columns if fold(name) == "action"), cells.columns[0])
+        actions = cells.drop_in_place(named).to_list()
         if None in actions or len(set(actions)) < len(actions):
             raise LikelierError(f"In {table.name}, every row must name an action of its own.")
-        losses = table.with_plain_numbers(cells[:, 1:])
+        losses = table.with_plain_numbers(cells)
         try:
             return cls(dict(zip(actions, losses.iter_rows(named=True), strict=True)), refer)
         except LikelierError as error:

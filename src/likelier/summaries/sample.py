@@ -10,7 +10,7 @@ from likelier.tables.part import Batch, joined
 
 
 def affordable_rows(cells_a_row: int) -> int:
-    return max(limits.SAMPLE_CELLS // max(cells_a_row, 1), 1000)
+    return min(max(limits.SAMPLE_CELLS // max(cells_a_row, 1), 1000), limits.SAMPLE_ROWS)
 
 
 def random_keys(seed: int, start: int, count: int) -> Floats:

@@ -11,7 +11,7 @@ from typing import Literal, cast
 
 import polars as pl
 
-from likelier.core.errors import LikelierError
+from likelier.core.errors import LikelierError, option
 from likelier.core.words import quoted
 from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
 from likelier.tables.names import as_names
@@ -146,10 +146,13 @@ class Converter:
         """Typed batches, until a guess fails: then the rest is only searched for more failures."""
         refuted: dict[str, _Column] = {}
         used: dict[str, _Column] = {}
-        start = 0
+        start, kinds = 0, None
         for part, batch in stored:
             frame, types = self._convert(part, batch, wanted, used, refuted)
             if not refuted:
+                kinds = kinds or types
+                if types != kinds:
+                    _check_alike(batch, kinds, types, wanted)
                 yield batch.typed(frame, types, start)
             start += frame.height
         for column in refuted.values():
@@ -265,6 +268,22 @@ class Converter:
 def _witnesses(batch: Batch, cells: pl.Series, refuting: pl.Series) -> Batch:
     positions = refuting.arg_true().to_numpy()[:_WITNESSES]
     return Batch(cells[positions].to_frame(), batch.source, batch.row_numbers[positions])
+
+
+def _check_alike(
+    batch: Batch,
+    first: dict[str, ColumnType],
+    types: dict[str, ColumnType],
+    wanted: Mapping[str, Wanted],
+) -> None:
+    """Files that have types of their own must agree on them."""
+    for name, own in types.items():
+        alike = own.kind == first[name].kind or (own.is_numeric and first[name].is_numeric)
+        if not alike and own.kind != "empty" and wanted[name] in ("infer", "stored"):
+            raise LikelierError(
+                f"Column {quoted(name)} is of type {own.kind} in {batch.source}, but {first[name].kind} "
+                f"in the first file. Choose one, for example {option('types', {name: 'text'})}."
+            )
 
 
 def _check_stored(batch: Batch, name: str, found: ColumnType, expected: ColumnType) -> None:

@@ -51,6 +51,10 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return distinct
 
 
+def _name_key(name: str) -> str:
+    return fold(name.replace("_", " "))
+
+
 class Columns:
     """The column names of one source, to be found by any spelling."""
 
@@ -66,9 +70,9 @@ class Columns:
         if not self._folded:
             folded: dict[str, list[str]] = {}
             for own in self._exact:
-                folded.setdefault(fold(own), []).append(own)
+                folded.setdefault(_name_key(own), []).append(own)
             self._folded = folded
-        key = fold(str(name))
+        key = _name_key(str(name))
         matches = self._folded.get(key, [])
         if len(matches) == 1:
             return matches[0]
