@@ -79,7 +79,7 @@ def test_reasons_are_the_strongest_evidence_for_the_action(model, loans, lending
         for reason, position in zip([case["reason_1"], case["reason_2"]], order, strict=False):
             _, term, value, _, amount = own.row(position)
             if support[case["action"]][position] <= np.log(1.05):
-                assert reason is None or reason.startswith("nothing stands out")
+                assert reason is None or reason.startswith("no column speaks for it")
                 continue
             opening, _, ending = reason.rpartition(": ")
             assert opening == " with ".join(
@@ -161,12 +161,14 @@ def test_identifiers_carry_no_evidence(Model, model, loans, random):
         .with_row_index("position")
         .with_columns(
             ref=pl.Series([f"K{n}" for n in random.permutation(count)]),
+            application=np.cumsum(random.integers(1, 9, count)),
             customer_id=random.choice(10**9, count, replace=False),
         )
     )
     fitted = Model.fit(ordered, target="outcome")
     assert fitted.features == model.features
-    assert "'position', 'ref' and 'customer_id', as an identifier" in fitted.notes[0]
+    said = " ".join(note for note in fitted.notes if "as an identifier" in note)
+    assert all(repr(name) in said for name in ("position", "ref", "customer_id", "application"))
     assert (
         "position"
         in Model.fit(lk.scan(ordered, types={"position": "number"}), target="outcome").features
@@ -353,3 +355,9 @@ for rows in 2, 3, 5, 70, 1025, 2050:
             subprocess.run([sys.executable, "-c", script], env=settings, check=False).returncode
             == 0
         )
+
+
+def test_a_lone_column_that_counts_up_is_no_identifier(Model):
+    assert Model.fit({"age": range(18, 78), "y": np.arange(18, 78) > 50}, target="y").features == [
+        "age"
+    ]

@@ -173,3 +173,32 @@ def test_impossible_values_are_named(value, numeric, fault):
         lk.NaiveBayes.fit(bad, target="y", numeric=numeric)
     with pytest.raises(lk.LikelierError, match=f"Row 2 .*'u' .*{fault}"):
         lk.NaiveBayes.fit(good, target="y", numeric=numeric).predict(bad)
+
+
+def test_a_difference_that_cannot_be_exact_is_refused(random):
+    usual = pl.DataFrame({"x": random.normal(size=1000), "y": np.arange(1000) % 2})
+    extreme = pl.DataFrame({"x": [99999999.0], "y": [0]})
+    with pytest.raises(lk.LikelierError, match="swamped"):
+        lk.NaiveBayes.fit(pl.concat([usual, extreme]), "y") - lk.NaiveBayes.fit(extreme, "y")
+    with pytest.raises(lk.LikelierError, match="variance is negative"):
+        lk.NaiveBayes.fit(usual, "y") - lk.NaiveBayes.fit({"x": [100], "y": [0]}, "y")
+
+
+@pytest.mark.parametrize("constant", [0, 0.1])
+def test_a_difference_can_leave_a_constant(random, constant):
+    rest = pl.DataFrame({"x": [float(constant)] * 50, "y": np.arange(50) % 2})
+    gone = pl.DataFrame({"x": random.normal(size=9), "y": np.arange(9) % 2})
+    left = lk.NaiveBayes.fit(pl.concat([gone, rest]), "y") - lk.NaiveBayes.fit(gone, "y")
+    assert_allclose(left.predict_proba({"x": [constant, 3]}), 0.5)
+
+
+def test_labels_that_only_later_repeat_are_no_identifier(random):
+    data = pl.DataFrame(
+        {"shop": [f"s{n % 500}" for n in range(3000)], "y": random.integers(0, 2, 3000)}
+    )
+    first = lk.NaiveBayes.fit(data[:25], "y")
+    assert first.features == []
+    assert_allclose(
+        first.update(data[25:]).predict_proba(data),
+        lk.NaiveBayes.fit(data, "y").predict_proba(data),
+    )

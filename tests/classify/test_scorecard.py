@@ -47,10 +47,19 @@ def test_many_classes_keep_up_with_boosting(random):
     )
 
 
-def test_noise_earns_no_confidence(random):
-    assert held_out_loss(
-        drawn(random, random.normal(size=(6000, 30)), np.zeros(6000)), 1000
-    ) < 1.05 * np.log(2)
+@pytest.mark.parametrize(("rows", "columns"), [(1000, 30), (500, 100), (200, 1000)])
+def test_noise_earns_no_confidence_and_drowns_no_signal(random, rows, columns):
+    x = random.normal(size=(rows + 2000, columns))
+    assert held_out_loss(drawn(random, x, 0 * x[:, 0]), rows) < 1.05 * np.log(2)
+    data = drawn(random, x, 6 * x[:, 0])
+    assert held_out_loss(data, rows) < 1.15 * held_out_loss(data["x0", "y"], rows)
+
+
+def test_a_true_constraint_among_three_classes_costs_nothing(random):
+    x = random.normal(size=8000)
+    data = pl.DataFrame({"x": x, "y": np.digitize(x + 0.4 * random.normal(size=8000), [-0.5, 0.5])})
+    held = held_out_loss(data, 4000, monotone={"x": "increasing"}, positive=2)
+    assert held < 1.03 * held_out_loss(data, 4000)
 
 
 @pytest.mark.parametrize("others", [0, 3])
@@ -174,7 +183,7 @@ def test_the_tridiagonal_step_matches_a_dense_gaussian_process(random):
                     )
                 )
         step = table_kernels.correct(
-            np.r_[gradient, curvature], np.zeros(14), positions, True, 99.0
+            np.r_[gradient, curvature], np.zeros(14), positions, True, 0.0, 99.0
         )
         assert_allclose(step, max(candidates, key=lambda own: own[0])[1], atol=1e-7)
 

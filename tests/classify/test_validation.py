@@ -51,3 +51,15 @@ def test_a_blank_amount_is_named_by_its_row(loans, saved):
             "outcome",
             lk.Loss.zero_one(["repaid", "defaulted"], "income"),
         )
+
+
+def test_a_table_of_counts_does_as_well_as_its_cases(Model, loans):
+    cases = loans["purpose", "housing", "late_payments", "outcome"]
+    counts = cases.group_by(cases.columns, maintain_order=True).len("n")
+    result = lk.cross_validate(Model, counts, target="outcome", weights="n")
+    assert result.confusion[:, 1:].to_numpy().sum() == len(cases)
+    assert result["auc"] == pytest.approx(
+        lk.cross_validate(Model, cases, target="outcome")["auc"], abs=0.02
+    )
+    model = Model.fit(counts, target="outcome", weights="n")
+    assert model.evaluate(counts)["auc"] == pytest.approx(model.evaluate(cases)["auc"])

@@ -77,9 +77,9 @@ def test_standard_input_and_an_untidy_history(run, tmp_path):
 
 def test_a_column_that_is_only_carried_never_stops_a_decision(run):
     lk.read("applicants.csv").head(1).with_columns(
-        seen=pl.lit("01/02/2024"), memo=pl.lit("=1")
+        seen=pl.lit("01/02/2024"), memo=pl.lit("=1"), code=pl.lit("1.10"), phone=pl.lit("+4915")
     ).write_csv("one.csv")
-    assert ",01/02/2024,'=1," in run(f"decide one.csv {PAST} --out -").stdout
+    assert ",01/02/2024,'=1,1.10,+4915," in run(f"decide one.csv {PAST} --out -").stdout
 
 
 def test_control_codes_do_not_reach_the_terminal(run):
@@ -131,3 +131,10 @@ def test_a_closed_pipe_is_quiet(run):
     done = subprocess.run(line, shell=True, capture_output=True, text=True, check=False)
     assert done.stdout == "row,term,value,class,evidence\n"
     assert "Traceback" not in done.stderr
+
+
+def test_the_historys_footer_is_not_taken_from_the_new_cases(run, tmp_path):
+    with (tmp_path / "loans.csv").open("a") as history:
+        history.write("Total,1,,,,,,,,,\n")
+    assert "--history-skip-footer 1" in run(f"decide applicants.csv {PAST}", code=2).stderr
+    assert "200 cases" in run(f"decide applicants.csv {PAST} --history-skip-footer 1").stdout

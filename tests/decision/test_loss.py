@@ -21,7 +21,8 @@ def test_formulas(text, value):
 
 @pytest.mark.parametrize(
     "text",
-    ["__import__('os')", "x[0]", "x if x else 1", "(select 1)", "x < 1", "1,5 * x", "min()", "abs(1, 2)",
+    ["__import__('os')", "x[0]", "x if x else 1", "(select 1)", "x < 1", "1,5 * x", "min()",
+     "min(x,1,000)", "abs(1, 2)",
      "x // 2", "'a'", "2 x", "min(*x)", "(" * 240 + "1" + ")" * 240, "1+" * 400 + "1", "x\0"],
 )  # fmt: skip
 def test_anything_but_arithmetic_is_refused(text):

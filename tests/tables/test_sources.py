@@ -112,3 +112,17 @@ assert lk.read(frame).rows() == [first, (None,) * 11], lk.read(frame).rows()
         [sys.executable, "-c", script], capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr
+
+
+def test_a_number_cell_is_never_read_as_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for cell in "x", 1.234, "2,5", "3,5":
+        book.active.append([cell])
+    book.save(path := tmp_path / "book.xlsx")
+    with pytest.raises(lk.LikelierError, match="column 'x'"):
+        lk.read(path)
+
+
+def test_a_long_whole_number_survives_a_workbook(tmp_path):
+    lk.write(frame := pl.DataFrame({"id": [123456789012345679]}), tmp_path / "book.xlsx")
+    assert lk.read(tmp_path / "book.xlsx").equals(frame)

@@ -71,6 +71,12 @@ SAME = {
     "padded title": "Sales,,,,\n,,,,\n" + TEXT,
     "export details": 'Exported:;2024-01-05\nFilter:;"all; none"\n' + SEMICOLONS,
     "padded details": "Report,Sales,,,\nExported,2024-01-05,,,\n" + TEXT,
+    "details as wide": "Report:,Sales,By:,Ann,x\nDate:,2024-01-05,,,\n\n" + TEXT,
+    "comment": "# made by a script, v1, on, a, Friday\n" + TEXT,
+    "joined files": TEXT.replace("307,", "code,town,sales,day,grade\n307,"),
+    "a rule": TEXT.replace("grade\n", "grade\n----,----,-----,---,-----\n"),
+    "guarded codes": TEXT.replace("041", '"=""041"""'),
+    "end mark": TEXT + "\x1a",
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": "\n" + TEXT.replace("low\n", "low\n\n  \n") + ",,,,\n,,,,\n",
     "trailing separators": TEXT.replace("\n", ",,\n"),
@@ -142,6 +148,11 @@ UNCLEAR = {
         "row 2, column 'sales'.*decimal=','",
         None,
     ),
+    "subtotals": (TEXT.replace("307,", "Subtotal,,1520.75,,\n307,"), "row 4, column 'code'", None),
+    "commas in one column": ("name\nSmith, John\nDoe, Jane\n", "row 1 or.*row 2", None),
+    "a title as wide": ("Report,Q1\n\nname,city\nann,Rome\n", "row 1 or.*row 3", None),
+    "remarks beside": ("name,city,,\nann,Rome,,\nbob,Oslo,x,y\ncy,Bern,x,y\n", "header=", None),
+    "marks that clash": ('a,b\n1.234,"2,5"\n2.500,"3,75"\n', "row 2, column 'a'.*decimal=", None),
     "only a header": ("a,b\n", "no rows", None),
     "nothing": (" \n", "is empty", None),
     "cut gzip": (gzip.compress(TEXT.encode())[:40], "cut short", None),
@@ -170,6 +181,10 @@ def column(saved, cells, separator=",", **options):
         (["EMEA", "NA", "APAC"], ["EMEA", "NA", "APAC"]),
         (["red", "NA", "none", "None", "-", "#N/A"], ["red", None, "none", "None", "-", None]),
         (["none", "none"], ["none", "none"]),
+        (["£5"], [5]),
+        (["−0.5", "5 "], [-0.5, 5]),
+        ([" $-  ", "$1.50"], [0, 1.5]),
+        (["192.168.100.200", "172.116.254.101"], ["192.168.100.200", "172.116.254.101"]),
         (["12%", "7.5 %", "0"], [0.12, 0.075, 0]),
         (['"1,200"', "950"], [1200, 950]),
         (["TRUE", "false", ""], [True, False, None]),
@@ -199,7 +214,7 @@ def test_cells(saved, cells, values):
         ("NA", "US", "NA", "US"),
         ("true", "maybe", "true", "maybe"),
         ("York", "York ", "York", "York"),
-        ("1.234", '"1.234,5"', 1234.0, 1234.5),
+        ('"1,234"', '"1,5"', 1.234, 1.5),
         ("01/02/2024", "13/02/2024", date(2024, 2, 1), date(2024, 2, 13)),
         ("01/02/2024", "02/13/2024", date(2024, 1, 2), date(2024, 2, 13)),
         ("2024-01-02", "2024-01-02 10:30", datetime(2024, 1, 2), datetime(2024, 1, 2, 10, 30)),
@@ -214,6 +229,8 @@ def test_a_type_comes_from_the_whole_column(saved, small_batches, usual, late, f
     ("usual", "late", "message"),
     [
         ("2", "two", "row 5002, column 'a'"),
+        ("1.100", '"2,5"', "row 5002, column 'a'"),
+        ("0.45", "45%", "row 5002, column 'a'"),
         ("2.5", "2.5,y,z", "row 5002"),
         ("01/01/2024", "01/02/2024", "row 5002.*dates="),
     ],
@@ -297,3 +314,28 @@ def test_damaged_text_never_crashes(saved, random):
         except lk.LikelierError as error:
             assert "data.csv" in str(error)  # noqa: PT017
     assert read > 50
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("amount\n1,5\n2,75\n", [(1.5,), (2.75,)]),
+        ('x\n1\n\n""\n5\n', [(1,), (None,), (5,)]),
+        (",name\nr1,x\nr2,y\nr3,z\n", [("r1", "x"), ("r2", "y"), ("r3", "z")]),
+        ("Account:,12345\nDate:,2024-01-01\n\nname,sum\nann,1\nbob,2\n", [("ann", 1), ("bob", 2)]),
+        ("a,b\n\nx,1\ny,2\n", [("x", 1), ("y", 2)]),
+        ("a,b\n\nx,p\n\ny,q\n", [("x", "p"), ("y", "q")]),
+    ],
+)
+def test_narrow_tables(saved, text, rows):
+    assert lk.read(saved(text)).rows() == rows
+
+
+def test_a_rare_leading_zero_is_pointed_out(saved):
+    lk.read(table := lk.scan(saved("income\n" + "31000\n" * 50 + "044700\n")))
+    assert "'044700'" in table.notes[0]
+
+
+def test_a_late_cell_that_only_nearly_fits_ends_the_reading(saved, small_batches):
+    with pytest.raises(lk.LikelierError, match="row 5002, column 'a'"):
+        column(saved, [".5"] * 5000 + ["+nan"])

@@ -152,7 +152,7 @@ def _sentences(
     columns = [sentences.slice(rank * len(favoured), len(favoured)) for rank in range(len(terms))]
     shares = softmax(evidence.prior[:, None])[:, 0]
     usual = [
-        f"nothing stands out: a typical case has a {figure(100 * share, 2)}% chance of {text}"
+        f"no column speaks for it, but a typical case has a {figure(100 * share, 2)}% chance of {text}"
         for share, text in zip(shares.tolist(), texts, strict=True)
     ]
     columns[0] = columns[0].fill_null(pl.Series(usual).gather(favoured))

@@ -41,7 +41,7 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
     @cached_property
     def reading(self) -> ColumnType:
         """How to read the column in a new file."""
-        return ColumnType("text", keeps_na="NA" in self._index.exact)
+        return ColumnType("text", keeps_na=self.type.keeps_na or "NA" in self._index.exact)
 
     @cached_property
     def _index(self) -> LabelIndex:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from likelier.classify.features import FIRST, Bins, Categories, Feature
 from likelier.classify.tally import Likelihood
 from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
-from likelier.classify.training import restates_target
+from likelier.classify.training import all_different, restates_target
 from likelier.core.arrays import Floats
 from likelier.summaries.crosstab import CrossTab, regrouped
 from likelier.summaries.moments import Moments
@@ -34,6 +34,9 @@ class Estimates:
         self.parameters = 0
         self.notes: list[str] = []
         self.leaks: list[str] = []
+        self.identifiers: list[str] = []
+        #: Gaussian columns that do not vary within some class.
+        self.spikes: list[str] = []
         self._classes, self._alpha = kept, alpha
         sums: dict[int, Floats] = {}
         for likelihood, summary in zip(likelihoods, summaries, strict=True):
@@ -59,6 +62,14 @@ class Estimates:
 
     def _table(self, likelihood: Likelihood, summary: CrossTab) -> None:
         counts, first = summary.counts[: self._classes], len(self.features)
+        if likelihood.may_be_identifier:
+            sizes = counts.sum(axis=0)
+            if (
+                all_different(likelihood.names[0], int(np.count_nonzero(sizes)), sizes.sum())
+                and sizes.max() < 5
+            ):
+                self.identifiers += likelihood.names
+                return
         for axis, (feature, labels) in enumerate(
             zip(likelihood.features, summary.axes, strict=True), 1
         ):
@@ -95,12 +106,14 @@ class Estimates:
         )
         overall = moments.overall()
         variance = float(overall.squares[0] / max(overall.weight[0], 1e-300))
-        if math.sqrt(variance) <= 1e-15 * abs(overall.mean[0]) or variance < 1e-290:
+        if math.sqrt(variance) <= 1e-13 * abs(overall.mean[0]) or variance < 1e-290:
             return  # A constant tells no class from another.
         # A class that never shows this column is taken to be like all the rest.
         seen = weight > 0
         means = np.where(seen, mean, overall.mean[0])
         variances = np.where(seen, squares / np.where(seen, weight, 1), variance)
+        if variances.min() < _VARIANCE_FLOOR * variance:
+            self.spikes.append(self.features[position].name)
         variances = np.maximum(variances, _VARIANCE_FLOOR * variance)
         heights = -0.5 * np.log(2 * np.pi * variances)
         self.terms.append(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
@@ -11,7 +12,7 @@ import polars as pl
 
 from likelier.classify import explanation
 from likelier.classify.evidence import Evidence, log_total, softmax
-from likelier.classify.features import Categories, Encoded, encode
+from likelier.classify.features import Categories, Encoded, Feature, encode
 from likelier.classify.training import Outcomes, outcomes, unknown_note
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
@@ -24,6 +25,7 @@ from likelier.decision.policy import Policy, Stakes, first_least, within_quota
 from likelier.tables.labels import Label, LabelIndex
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked
+from likelier.tables.readings import losslessly_typed
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import NUMBER, TEXT, Wanted
 
@@ -216,7 +218,14 @@ class Model(ABC):
                 )
             return _beside([scored.batch.frame.get_column(name) for name in kept], columns)
 
-        return stacked(self._run(table, work, wanted, threads))
+        decisions = stacked(self._run(table, work, wanted, threads))
+        used = self.reading(table)[1] | policy.wanted(table) | table.declared
+        carried = [
+            own for own, name in zip(decisions.columns, kept, strict=False) if name not in used
+        ]
+        return decisions.with_columns(
+            losslessly_typed(decisions[n]) for n in carried if table.is_text
+        )
 
     def explain(
         self, data: Data, rows: Sequence[int] | None = None, *, threads: int | None = None
@@ -262,13 +271,17 @@ class Model(ABC):
         """Judge the decisions and probabilities on cases whose class is known.
 
         Use cases that the model has not learnt from, or else ``cross_validate``. ``weights`` names
-        a column of row frequencies.
+        a column of row frequencies; by default the one from training, if ``data`` has it.
         """
         table, policy = scan(data), self.policy(loss)
         policy.check_quota(max_refer)
         normal_quantile(level)
         target = table.find(self.target, "which holds the true classes")
-        weights = None if weights is None else table.find(weights, "to give the weights")
+        if weights is not None:
+            weights = table.find(weights, "to give the weights")
+        elif self.weights is not None:
+            with suppress(LikelierError):
+                weights = table.find(self.weights)
         names, wanted = self.reading(table)
         wanted = (
             policy.wanted(table) | wanted | {target: TEXT} | ({weights: NUMBER} if weights else {})
@@ -315,9 +328,11 @@ class Model(ABC):
     def _zero_one(self) -> Policy:
         return Policy(Loss.zero_one(self._classes), self._classes)
 
-    def reading(self, table: Table) -> tuple[list[str], dict[str, Wanted]]:
+    def reading(
+        self, table: Table, features: Sequence[Feature] = ()
+    ) -> tuple[list[str], dict[str, Wanted]]:
         """A table's names for the features' columns, and their types in training, which rule."""
-        features = self._evidence.features
+        features = features or self._evidence.features
         names = [table.find(feature.name, "which the model needs") for feature in features]
         types = (own.reading if isinstance(own, Categories) else own.type for own in features)
         return names, dict(zip(names, types, strict=True))

@@ -17,22 +17,27 @@ from likelier.classify.tally import Likelihood, Tally, regroup
 from likelier.classify.training import (
     Roles,
     frequencies,
+    identifier_notes,
     leak_notes,
     no_rows,
     outcomes,
     stated_priors,
+    thin_notes,
     unknown_note,
 )
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
-from likelier.core.errors import LikelierError
+from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
 from likelier.tables.labels import label_text, merge_spellings
 from likelier.tables.names import Named, fold
 from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table, mapped, scan
 from likelier.tables.types import NUMBER, TEXT
+
+#: With fewer rows, text that differs in each is still counted, since more rows may repeat it.
+_SURE_ROWS = 20_000
 
 
 class NaiveBayesState(State, frozen=True, tag="naive_bayes"):
@@ -52,7 +57,7 @@ class NaiveBayesState(State, frozen=True, tag="naive_bayes"):
         )
         if min([self.tally.totals.min(), *(summary.smallest for summary in summaries)]) < 0:
             raise LikelierError(
-                "A count is negative: only rows that a model has learnt from can be taken out."
+                "A count or variance is negative: only rows that were learnt can be taken out."
             )
 
 
@@ -89,7 +94,18 @@ class NaiveBayes(Model):
         if state.priors is not None:
             self._priors = stated_priors(state.priors, merged.labels)
         evidence = Evidence(estimates.features, np.log(self._priors), estimates.terms)
-        notes = [*merged.notes, *estimates.notes, *leak_notes(estimates.leaks, state.target)]
+        notes = [
+            *identifier_notes(estimates.identifiers),
+            *merged.notes,
+            *thin_notes(state.target, totals[:count]),
+            *estimates.notes,
+            *leak_notes(estimates.leaks, state.target),
+        ]
+        if spikes := estimates.spikes:
+            notes.append(
+                f"Some class never varies in {listed(spikes)}, so its bell curve is a spike that "
+                f"outweighs all other evidence. {option('numeric', {spikes[0]: 'binned'})} avoids that."
+            )
         super().__init__(state, merged.labels, evidence, notes)
 
     @classmethod
@@ -136,7 +152,7 @@ class NaiveBayes(Model):
 
         def learn(batches: Iterator[Batch]) -> tuple[list[Likelihood], Tally, list[str]]:
             first = next(batches)
-            features, notes = roles.features(first, frequencies(first, roles.weights))
+            features, notes = roles.features(first, frequencies(first, roles.weights), _SURE_ROWS)
             likelihoods, more = specification.likelihoods(features, first)
             names = [name for likelihood in likelihoods for name in likelihood.names]
             tally, unknown = _fold(
@@ -164,7 +180,7 @@ class NaiveBayes(Model):
     def update(self, data: Data, *, threads: int | None = None) -> Self:
         """A new model that has also learnt from these rows."""
         state, table = self._state, scan(data)
-        names, wanted = self.reading(table)
+        names, wanted = self.reading(table, [f for own in state.likelihoods for f in own.features])
         target = table.find(state.target, "which holds the classes")
         weights = state.weights and table.find(state.weights, "which holds the weights")
         wanted |= {target: TEXT if isinstance(self._classes[0], str) else "stored"}
@@ -178,10 +194,10 @@ class NaiveBayes(Model):
 
     def refit(self, batch: Batch) -> Self:
         state = self._state
-        tally = Tally.of(
-            state.likelihoods, outcomes(batch, state.target, state.weights), self.features
-        )
-        return type(self)(replace(state, tally=tally))
+        used = set(self.features)
+        likelihoods = [own for own in state.likelihoods if own.names[0] in used]
+        tally = Tally.of(likelihoods, outcomes(batch, state.target, state.weights), self.features)
+        return type(self)(replace(state, likelihoods=likelihoods, tally=tally))
 
     def __add__(self, other: "NaiveBayes") -> Self:
         if not isinstance(other, NaiveBayes):

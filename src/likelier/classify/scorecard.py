@@ -23,6 +23,7 @@ from likelier.classify.training import (
     outcomes,
     restates_target,
     stated_priors,
+    thin_notes,
     unknown_note,
 )
 from likelier.core import threads as threading
@@ -224,7 +225,12 @@ def _learn(
         settings = replace(settings, positive=classes[_positive(settings, classes, totals)])
     directions = _directions(settings, classes, features)
     prior, tables = fit_tables(cases, columns, directions, pairs=settings.pairs, seed=settings.seed)
-    notes = [*base.notes, *notes, *_remarks(base.target, settings, columns)]
+    notes = [
+        *base.notes,
+        *notes,
+        *thin_notes(base.target, totals),
+        *_remarks(base.target, settings, columns),
+    ]
     return ScorecardState(
         base.target,
         base.weights,
@@ -254,7 +260,7 @@ def _directions(
 ) -> dict[int, list[int]]:
     """For each constrained feature, the way that each class's table may go.
 
-    Of many classes only the positive one may use the feature, or the others could move it back.
+    If the positive class goes one way and all others the other, its probability is monotone.
     """
     directions = {}
     for position, feature in enumerate(features):
@@ -264,8 +270,9 @@ def _directions(
                     f"{quoted(feature.name)} holds categories, which have no order to be monotone in."
                 )
             sign = 1 if way == "increasing" else -1
-            own = [sign * (label == settings.positive) for label in classes]
-            directions[position] = [0, own[1] - own[0]] if len(classes) == 2 else own
+            directions[position] = [
+                sign if label == settings.positive else -sign for label in classes
+            ]
     return directions
 
 

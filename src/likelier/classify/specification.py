@@ -78,7 +78,12 @@ class Specification:
         for names in [*([name] for name in types if name not in grouped), *filter(None, groups)]:
             own = [features[name] or cut[name] for name in names]
             if not isinstance(own[0], Measure):
-                likelihoods.append(Likelihood("table", own))
+                suspect = (
+                    len(own) == 1
+                    and isinstance(own[0], Categories)
+                    and names[0] not in self._roles.insisted
+                )
+                likelihoods.append(Likelihood("table", own, suspect))
             else:
                 likelihoods.append(
                     Likelihood(

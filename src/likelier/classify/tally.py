@@ -29,6 +29,8 @@ class Likelihood(msgspec.Struct, frozen=True):
 
     kind: Literal["table", "gaussian", "multinomial"]
     features: list[Feature]
+    #: Whether it is text that is left out for as long as every row has another value.
+    may_be_identifier: bool = False
 
     @property
     def names(self) -> list[str]:

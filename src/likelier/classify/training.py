@@ -22,7 +22,7 @@ from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Wanted
 
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|idx|row|ref|rownum)$|^id[\W_]|^unnamed)"
+    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|idx|row|ref|seq|row_?num)$|^id[\W_]|^unnamed)"
     r"|[a-z](Id|ID|No|Number)$|^#$"
 )
 _PEEK = 40
@@ -46,7 +46,7 @@ class Roles:
         self._candidates = dict.fromkeys(name for name in table.columns if name not in left_out)
         self._categorical = {table.find(n, "to be categorical") for n in as_names(categorical)}
         #: Columns that the user has given a part to play, and that no rule of ours may leave out.
-        self._insisted = self._categorical | {
+        self.insisted = self._categorical | {
             n for n, kind in table.declared.items() if kind is NUMBER
         }
 
@@ -55,7 +55,7 @@ class Roles:
         own = self.table.find(name, f"which {argument} names")
         if own not in self._candidates:
             raise LikelierError(f"{argument} names {quoted(own)}, which is not among the features.")
-        self._insisted.add(own)
+        self.insisted.add(own)
         return own
 
     @property
@@ -66,58 +66,90 @@ class Roles:
         wanted[self.target] = "stored"
         return wanted | ({self.weights: NUMBER} if self.weights else {})
 
-    def features(self, batch: Batch, weights: Floats) -> tuple[dict[str, ColumnType], list[str]]:
-        """The columns to learn from, with their types, and notes on those left out."""
+    def features(
+        self, batch: Batch, weights: Floats, least_labels: int = 0
+    ) -> tuple[dict[str, ColumnType], list[str]]:
+        """The columns to learn from, with their types, and notes on those left out.
+
+        Text is taken for an identifier only on seeing ``least_labels`` rows.
+        """
         features: dict[str, ColumnType] = {}
-        left_out: dict[str, list[str]] = {}
-        # A row that stands for several cases is not told apart by being different.
+        left_out: dict[str, list[str]] = {"empty": [], "other": []}
+        identifiers = []
+        # A row that stands for several cases is not told apart by being different, and the user
+        # who gives only one column means it.
         single = float(weights.sum()) <= 1.05 * len(weights) or len(weights) >= 1000
         for name in self._candidates:
             kind = batch.types[name]
-            if kind.kind != "other" and (
+            if kind.kind not in ("text", "other") and (
                 name in self._categorical or self.table.declared.get(name) is TEXT
             ):
-                kind = kind if kind.kind == "text" else TEXT
-            if kind.kind == "empty":
-                left_out.setdefault("holding no values", []).append(name)
-            elif kind.kind == "other":
-                left_out.setdefault("holding neither numbers, dates nor labels", []).append(name)
-            elif name not in self._insisted and _is_identifier(batch, name, kind, single):
-                cause = (
-                    "as an identifier: a different value in every row tells nothing of a new one"
-                )
-                left_out.setdefault(cause, []).append(name)
+                kind = TEXT
+            is_text = kind.kind == "text"
+            excused = name in self.insisted or (is_text and len(weights) < least_labels)
+            suspect = single and (is_text or len(self._candidates) > 1)
+            if kind.kind in left_out:
+                left_out[kind.kind].append(name)
+            elif not excused and _is_identifier(batch, name, kind, suspect):
+                identifiers.append(name)
             else:
                 features[name] = kind
-        return features, [
-            f"Left out {listed(names)}, {cause}." for cause, names in left_out.items()
+        causes = {"empty": "no values", "other": "neither numbers, dates nor labels"}
+        notes = [
+            f"Left out {listed(names)}, holding {causes[k]}."
+            for k, names in left_out.items()
+            if names
         ]
+        numbered = [
+            name for name in identifiers if batch.types[name].is_numeric and not _is_named_id(name)
+        ]
+        return features, [*notes, *identifier_notes(identifiers, numbered)]
 
 
-def _is_identifier(batch: Batch, name: str, kind: ColumnType, single: bool) -> bool:
-    """All different, and either text, a row count, or whole numbers under a name like "id"."""
-    named = _IDENTIFIER_NAME.search(name) is not None
-    if not (kind.kind in ("text", "integer") or (named and kind.kind == "number")):
+def identifier_notes(names: Sequence[str], numbered: Sequence[str] = ()) -> list[str]:
+    if not names:
+        return []
+    note = f"Left out {listed(names)}, as an identifier: it differs in every row."
+    if numbered:
+        note += f" If it is a quantity, keep it with {option('types', {numbered[0]: 'number'})}."
+    return [note]
+
+
+def _is_named_id(name: str) -> bool:
+    return _IDENTIFIER_NAME.search(name) is not None
+
+
+def all_different(name: str, distinct: float, count: float) -> bool:
+    return count >= (3 if _is_named_id(name) else 20) and distinct >= 0.95 * count
+
+
+def _is_identifier(batch: Batch, name: str, kind: ColumnType, suspect: bool) -> bool:
+    """All different, and either text, a running number, or whole numbers under a name like "id"."""
+    named = _is_named_id(name)
+    if not (kind.kind == "text" or kind.is_numeric) or not (named or suspect):
         return False
     dtype, series = batch.dtypes[name], batch.frame.get_column(name)
     if isinstance(dtype, pl.Enum) and 2 * len(dtype.categories) < len(series):
         return False
     first = series.slice(0, _PEEK).to_list()
-    if len(set(first)) < 0.9 * len(first) or not (named or single):
+    if len(set(first)) < 0.9 * len(first) or (
+        kind.kind == "number" and not all(map(_is_whole, first))
+    ):
         return False
-    count = series.count()
-    if count < (3 if named else 20):
+    if kind.kind == "text" or named:
+        return all_different(name, series.n_unique(), series.count())
+    [values] = numbers(batch, [name])
+    steps, count = np.diff(values), len(values)
+    if count < 20:
         return False
-    if kind.kind == "text":
-        return series.n_unique() >= 0.95 * count
-    values = series.drop_nulls().to_numpy() if series.has_nulls() else series.to_numpy()
-    span = float(values.max()) - float(values.min()) + 1
-    if named:
-        return bool((values[:_PEEK] % 1 == 0).all()) and series.n_unique() >= 0.95 * count
-    if span > 2 * count:
-        return False
-    rising = bool((values[1:] > values[:-1]).all())
-    return rising or (span == count and series.n_unique() == count)
+    if (steps > 0).all() or (steps < 0).all():
+        # A file sorted by a quantity would have ties, unless its values were far apart.
+        return bool(np.abs(steps).mean() < count / 10)
+    return bool(np.ptp(values) == count - 1) and series.n_unique() == count
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, float) and value.is_integer()
 
 
 class Outcomes(NamedTuple):
@@ -176,6 +208,15 @@ def check_class_count(target: str, classes: Sequence[Label]) -> None:
             f"{listed(classes[:3])}. It must hold classes, at most {limits.CLASSES:,}; "
             "cut a quantity into ranges first."
         )
+
+
+def thin_notes(target: str, totals: Floats) -> list[str]:
+    if len(totals) <= 50 or totals.sum() >= 4 * len(totals):
+        return []
+    return [
+        f"{quoted(target)} has {len(totals):,} classes in only {counted(totals.sum(), 'row')}. "
+        "If it is a quantity, cut it into ranges first."
+    ]
 
 
 def no_rows(table: Table, target: str) -> LikelierError:

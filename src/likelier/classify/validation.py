@@ -1,14 +1,17 @@
 """Cross-validation: judging a way of fitting on cases that each fit has not seen."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from likelier.classify.model import Model
 from likelier.classify.training import outcomes
-from likelier.core import progress
+from likelier.core import limits, progress
 from likelier.core import threads as threading
+from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_whole
 from likelier.core.words import listed
 from likelier.decision.evaluation import Evaluation, Trial, assess, normal_quantile
@@ -61,7 +64,6 @@ def cross_validate(
         raise LikelierError(
             "cross_validate takes the class Scorecard or NaiveBayes, not a fitted model."
         )
-    check_whole("folds", folds, 2)
     table = scan(data)
     with threading.using(threads):
         fitted = model.fit(table, target, **{"seed": seed} | options)
@@ -80,32 +82,39 @@ def validate(
 ) -> Evaluation:
     """Cross-validate the settings of a model on the table that it was fitted to."""
     normal_quantile(level)
+    check_whole("folds", folds, 2)
+    if folds > limits.FOLDS:
+        raise LikelierError(f"folds can be at most {limits.FOLDS}.")
     policy = model.policy(loss)
     policy.check_quota(max_refer)
     whole, notes = _gather(model, table, policy, seed)
     known = outcomes(whole, model.target, model.weights)
     index = LabelIndex(model.classes)
     classes = np.array([index.find(label) or 0 for label in known.spellings], np.int64)[known.codes]
-    sizes = np.bincount(classes, minlength=len(model.classes))
-    if np.count_nonzero(sizes > 1) < 2 or not sizes.all():
+    held_out = _dealt(classes, known.weights, len(model.classes), folds, seed)
+    judged = np.bincount(classes, held_out.sum(axis=0), len(model.classes))
+    if np.count_nonzero(judged) < 2 or len(np.unique(classes)) < len(model.classes):
         raise TooFewCases("There are too few rows of each class to cross-validate.")
-    dealt = np.empty(len(classes), dtype=np.int64)
-    dealt[np.lexsort((random_keys(seed + 1, 0, len(classes)), classes))] = (
-        np.arange(len(classes)) % folds
-    )
-    # A class's only row cannot be held out: no model would be left that knows the class.
-    dealt[sizes[classes] == 1] = -1
-    if lone := [label for label, size in zip(model.classes, sizes, strict=True) if size == 1]:
+    if lone := [label for label, size in zip(model.classes, judged, strict=True) if not size]:
         notes.append(f"The one row of {listed(lone)} was only learnt from, never judged.")
 
+    def share(weights: Floats) -> Batch:
+        batch = known.batch
+        if model.weights:
+            batch = replace(
+                batch, frame=batch.frame.with_columns(pl.Series(model.weights, weights))
+            )
+        return batch.where(weights > 0)
+
     def judge(fold: int) -> Trial:
-        fitted = model.refit(known.batch.where(dealt != fold))
-        held_out = outcomes(known.batch.where(dealt == fold), model.target, model.weights)
-        scored = fitted.score(held_out.batch, model.features)
-        return fitted.trial(scored, held_out, policy.stakes(table, held_out.batch))
+        fitted = model.refit(share(known.weights - held_out[fold]))
+        own = outcomes(share(held_out[fold]), model.target, model.weights)
+        return fitted.trial(
+            fitted.score(own.batch, fitted.features), own, policy.stakes(table, own.batch)
+        )
 
     trials = []
-    used = np.unique(dealt[dealt >= 0]).tolist()
+    used = np.flatnonzero(held_out.any(axis=1)).tolist()
     with progress.watcher.task("Cross-validating", len(used)):
         for fold in used:
             trials.append(judge(fold))
@@ -119,6 +128,29 @@ def validate(
         setting=setting,
         notes=[*model.notes, *notes],
     )
+
+
+def _dealt(classes: Ints, weights: Floats, class_count: int, folds: int, seed: int) -> Floats:
+    """The weight of each row that each fold holds out.
+
+    Whole weights count cases, and cases are what is dealt: were a row of counts held out whole,
+    training would see only the other classes of its cell.
+    """
+    rows, counts = np.arange(len(classes)), bool((weights % 1 == 0).all())
+    first = np.empty_like(rows)
+    first[np.lexsort((random_keys(seed + 1, 0, len(rows)), classes))] = rows % folds
+    held_out = np.zeros((folds, len(rows)))
+    held_out[first, rows] = 1 if counts else weights
+    # Every fold must leave some of each class to learn from.
+    lone = np.bincount(classes, minlength=class_count)[classes] == 1
+    if counts and weights.max(initial=0) > 1:
+        second = lone & (weights > 1)
+        held_out[(first + 1) % folds, rows] += second
+        rest = (weights - 1 - second).astype(np.int64)
+        held_out += np.random.default_rng(seed).multinomial(rest, [1 / folds] * folds).T
+        lone &= ~second
+    held_out[:, lone] = 0
+    return held_out
 
 
 def _gather(model: Model, table: Table, policy: Policy, seed: int) -> tuple[Batch, list[str]]:

@@ -30,7 +30,12 @@ _SHOWN = 10
 @click.argument("new")
 @origin_options
 @costs_options
-@click.option("--reasons", type=int, default=3, show_default=True, help="Reasons to give a case.")
+@click.option(
+    "--reasons",
+    type=int,
+    metavar="N",
+    help="Reasons to give a case.  [default: 1; in the whole table, 3]",
+)
 @output_options
 @fitting_options
 @reading_options
@@ -39,7 +44,7 @@ def decide(
     new: str,
     origin: Origin,
     costs: Costs,
-    reasons: int,
+    reasons: int | None,
     output: Output,
     fitting: Fitting,
     reading: Reading,
@@ -57,7 +62,8 @@ def decide(
     model = origin.obtain(past, fitting)
     # The first column is usually what names a case.
     keep = cases.columns if output.whole else cases.columns[:1]
-    reasons = reasons if output.whole else min(reasons, 1)
+    if reasons is None:
+        reasons = 3 if output.whole else 1
     decisions = model.decide(
         cases, costs.for_model(table, model), reasons, costs.max_refer, keep=keep
     )
@@ -78,6 +84,7 @@ def _answer(decisions: pl.DataFrame, kept: int, *, whole: bool) -> str:
     own = decisions.columns[kept:]
     chances = [name for name in own if name.startswith("p_")]
     shown = [decisions.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]
-    text = text_table(decisions[shown + ["reason_1"] * ("reason_1" in own)], _SHOWN)
+    reasons = [name for name in own if name.startswith("reason_")]
+    text = text_table(decisions[shown + reasons[: 1 if whole else None]], _SHOWN)
     hint = "" if whole else "\n\n--out FILE writes every case, with all its columns and reasons."
     return f"{printable(answer)}\n\n{text}{hint}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from likelier.cli import terminal
 from likelier.cli.models import (
@@ -18,7 +19,6 @@ from likelier.cli.models import (
 from likelier.cli.options import level_option, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
-from likelier.core.errors import check_whole
 
 if TYPE_CHECKING:
     from likelier.classify.model import Model
@@ -73,6 +73,14 @@ def evaluate(
             fitting.fit(known), known, costs, table, folds, level, fitting.seed
         )
     else:
+        if click.get_current_context().get_parameter_source("folds") is ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                "--folds is for cross-validation. Leave out --model and --history."
+            )
+        if past and past.files == known.files and reading.sheet == origin.history_sheet:
+            terminal.note(
+                ["These are the cases that the model learns from, so the figures flatter it."]
+            )
         model = origin.obtain(past, fitting)
         loss = costs.for_model(table, model)
         result = model.evaluate(
@@ -87,7 +95,6 @@ def cross_validated(
 ) -> Evaluation:
     from likelier.classify.validation import validate
 
-    check_whole("folds", folds, 2)
     loss = costs.for_model(table, model)
     result = validate(model, past, loss, folds, max_refer=costs.max_refer, level=level, seed=seed)
     terminal.note(result.notes)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +13,7 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import assignments, group, split_names
+from likelier.cli.reading import header_rows
 from likelier.core.errors import LikelierError
 
 if TYPE_CHECKING:
@@ -140,17 +144,31 @@ class Origin:
 
     model: str | None
     history: str | None
+    history_header: int | list[int] | None
+    history_skip_footer: int | None
+    history_sheet: str | None
 
     def past(self, reading: Reading) -> Table | None:
         if (self.model is None) == (self.history is None):
             raise click.UsageError(
                 "Give either a saved --model, or past cases with --history and --target."
             )
-        return None if self.history is None else reading.open(self.history)
+        if self.history is None:
+            return None
+        # Where the table lies differs from file to file.
+        own = replace(
+            reading,
+            header=self.history_header,
+            skip_footer=self.history_skip_footer,
+            sheet=self.history_sheet,
+        )
+        with _about_history():
+            return own.open(self.history)
 
     def obtain(self, past: Table | None, fitting: Fitting) -> Model:
         if past is not None:
-            return fitting.fit(past)
+            with _about_history():
+                return fitting.fit(past)
         settled = (
             "ignore",
             "categorical",
@@ -169,11 +187,29 @@ class Origin:
         return model.with_priors(fitting.priors) if fitting.priors else model
 
 
+@contextmanager
+def _about_history() -> Iterator[None]:
+    """Have an error name the flags that are the history's own."""
+    try:
+        yield
+    except LikelierError as error:
+        raise LikelierError(
+            re.sub(r"\(--(header|skip-footer|sheet) ", r"(--history-\1 ", str(error))
+        ) from None
+
+
 origin_options = group(
     "origin",
     Origin,
     click.option("--model", metavar="FILE", help="A model that train has saved."),
     click.option("--history", metavar="FILE", help="Past cases to learn from now."),
+    click.option(
+        "--history-header", metavar="ROW", callback=header_rows, help="--header, for the history."
+    ),
+    click.option(
+        "--history-skip-footer", type=int, metavar="N", help="--skip-footer, for the history."
+    ),
+    click.option("--history-sheet", metavar="NAME", help="--sheet, for the history."),
 )
 
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def input_files(inputs: Iterable[Table | str | None]) -> list[Path]:
     given = [source for source in inputs if source is not None]
-    return [file for s in given for file in ([Path(s)] if isinstance(s, str) else s.files)]
+    files = [file for s in given for file in ([Path(s)] if isinstance(s, str) else s.files)]
+    return [Path("/dev/stdin") if str(file) == "-" else file for file in files]
 
 
 @dataclass

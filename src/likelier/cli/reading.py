@@ -37,7 +37,7 @@ class Reading:
         return lk.scan(path, **options)
 
 
-def _rows(_: click.Context, __: click.Parameter, given: str | None) -> int | list[int] | None:
+def header_rows(_: click.Context, __: click.Parameter, given: str | None) -> int | list[int] | None:
     if given is None:
         return None
     try:
@@ -59,7 +59,7 @@ reading_options = group(
     click.option(
         "--header",
         metavar="ROW",
-        callback=_rows,
+        callback=header_rows,
         help="The row of names; 1,2 joins two; 0 for none.",
     ),
     click.option("--skip-footer", type=int, metavar="N", help="Rows to leave out at the end."),

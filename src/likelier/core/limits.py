@@ -11,6 +11,8 @@ COLUMNS = 100_000
 FOOTER_ROWS = 1_000
 #: Classes of a target.
 CLASSES = 1_000
+#: Folds of a cross-validation.
+FOLDS = 100
 #: Parameters in the table of one joint group of columns.
 JOINT_PARAMETERS = 10_000_000
 #: Rows, and cells, that are held to learn from; past either, work goes on with a uniform sample.

@@ -52,13 +52,17 @@ class Formula:
         #: The formula in postfix order.
         self._steps: list[_Step] = []
         try:
+            if re.search(
+                r"(?<![\w.])[0-9]+,[0-9]{3}\b", text
+            ):  # In min(x, 1,000): one number or two?
+                raise SyntaxError
             # Python's parser sees only placeholders and signs, so any word can name a column.
             self._compile(ast.parse(_TOKEN.sub(self._placeholder, text).strip(), mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError):
             raise LikelierError(
                 f"Cannot read the loss {quoted(text)}. A loss is a number, or arithmetic over "
                 f"columns with + - * / ^, brackets and {', '.join(_FUNCTIONS)}. Write decimals "
-                "with a point, and put a name with spaces in `backticks`."
+                "with a point and thousands with no mark, and put a name with spaces in `backticks`."
             ) from None
         self.columns = list(dict.fromkeys(s for s in self._steps if isinstance(s, str)))
 

@@ -245,7 +245,7 @@ def _cost(cell: object, action: Label, label: Label) -> Cost:
         formula = Formula(cell)
         if formula.columns:
             return formula
-        cell = formula({})
+        cell = float(formula({}))
     if isinstance(cell, float | Real) and math.isfinite(cell):
         return float(cell)
     raise LikelierError(

@@ -7,6 +7,7 @@ import numpy as np
 
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
+from likelier.core.errors import LikelierError
 from likelier.summaries.kernels import class_moments
 
 #: What is left of a difference below this share of its terms is rounding.
@@ -50,12 +51,24 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
         origin[classes[weight > 0]] = mean[weight > 0]
         total = net(weight)
         centre = origin + summed(weight * (mean - origin[classes])) / np.where(total, total, np.inf)
-        spread = net(squares + weight * (mean - centre[classes]) ** 2)
-        return cls(total, np.where(total, centre, 0.0), np.where(total, np.maximum(spread, 0), 0.0))
+        terms = squares + weight * (mean - centre[classes]) ** 2
+        centre = np.where(net(weight * mean), centre, 0.0)
+        pooled = cls(total, np.where(total, centre, 0.0), np.where(total, net(terms), 0.0))
+        if (signs < 0).any():
+            gross, left = (
+                summed(np.abs(terms))[total > 0].max(initial=0),
+                pooled.overall().squares[0],
+            )
+            if 1e-26 * gross < left < 1e-9 * gross:
+                raise LikelierError(
+                    "The rows to take out hold values so extreme that they have swamped the digits of "
+                    "the rest. Fit the remaining rows anew."
+                )
+        return pooled
 
     @property
     def smallest(self) -> float:
-        return float(self.weight.min(initial=0))
+        return float(min(self.weight.min(initial=0), self.squares.min(initial=0)))
 
     @property
     def classes(self) -> int:

@@ -7,7 +7,7 @@ from the whole column, and a tidy file is read once.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, cast
+from typing import Literal, NoReturn, cast
 
 import polars as pl
 
@@ -21,6 +21,7 @@ from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, typ
 
 _FIRST_CELLS = 1000
 _WITNESSES = 200
+_CARRIED = ColumnType("text", keeps_na=True)
 
 
 @dataclass
@@ -28,7 +29,6 @@ class _Column:
     """What has been learnt of one column of text."""
 
     context: Context
-    lenient: bool
     #: The sample: the first cells, then cells that refuted a guess.
     sample: list[Batch]
     guess: Guess = field(init=False)
@@ -46,23 +46,25 @@ class _Column:
             and not all(map(is_tidy, filter(None, set(cells.to_list()))))
         )
 
+    def relearn(self) -> None:
+        """Guess anew after a refutation. The same guess again would read the source for ever."""
+        refuted = self.guess
+        self.learn()
+        if self.guess == refuted:
+            cell = tidy(self.sample[-1].frame.to_series())[0]
+            self._give_up(cell, "does not fit the rest of the column. Mend it.")
+
     def conclude(self) -> bool:
         """Settle what no cell has settled; return whether that changes the guess."""
-        if doubt := self.guess.doubt:
-            self._give_up(*doubt)
-        elif self.guess.may_be_text:
-            self._take_as_text()
-        else:
+        if self.guess.doubt:
+            self._give_up(*self.guess.doubt)
+        if not self.guess.may_be_text:
             return False
+        self.context = replace(self.context, expected=TEXT)
+        self.learn()
         return True
 
-    def _take_as_text(self) -> None:
-        self.context = replace(self.context, expected=ColumnType("text", keeps_na=self.lenient))
-        self.learn()
-
-    def _give_up(self, cell: str, cause: str) -> None:
-        if self.lenient and self.context.expected is None:
-            return self._take_as_text()
+    def _give_up(self, cell: str, cause: str) -> NoReturn:
         for batch in self.sample:
             if (found := (tidy(batch.frame.to_series()) == cell).arg_true()).len():
                 place = f"{batch.place(found[0])}, column {quoted(self.context.name)}"
@@ -138,7 +140,12 @@ class Converter:
         """The columns in which bare numbers would be read as just that."""
         if self._missing or self._options.decimal == ",":
             return set()
-        return {name for name, want in wanted.items() if isinstance(want, str) or want.is_numeric}
+        stated = {
+            name
+            for name, want in wanted.items()
+            if isinstance(want, ColumnType) and want.is_numeric
+        }
+        return stated | {name for name, want in wanted.items() if want in ("infer", "stored")}
 
     def convert(
         self, stored: Iterator[tuple[Part, Batch]], wanted: Mapping[str, Wanted]
@@ -156,7 +163,7 @@ class Converter:
                 yield batch.typed(frame, types, start)
             start += frame.height
         for column in refuted.values():
-            column.learn()
+            column.relearn()
         if refuted or any([column.conclude() for column in used.values()]):  # noqa: C419
             raise Restart
 
@@ -236,14 +243,12 @@ class Converter:
         self, part: Part, batch: Batch, series: pl.Series, want: Wanted, decimal: _Proof
     ) -> _Column:
         """Guess how to read a column of text, from its first cells."""
-        expected = want if isinstance(want, ColumnType) else None
+        expected = _CARRIED if want == "carry" else want if isinstance(want, ColumnType) else None
         context = Context(
             series.name, expected, self._options, self._missing, part.separator, part.typed, decimal
         )
         cells = series[:_FIRST_CELLS].cast(pl.String).to_frame()
-        column = _Column(
-            context, want == "carry", [Batch(cells, batch.source, batch.rows[:_FIRST_CELLS])]
-        )
+        column = _Column(context, [Batch(cells, batch.source, batch.rows[:_FIRST_CELLS])])
         column.learn()
         return column
 

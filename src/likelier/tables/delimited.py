@@ -13,8 +13,10 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
-from likelier.tables import layout
+from likelier.tables.body import extra_field, table_rows
 from likelier.tables.files import Decoded, File, undecodable
+from likelier.tables.header import TOP_ROWS, find_header
+from likelier.tables.inference import SURE_POINT
 from likelier.tables.part import Batch, Part, Restart, numbered, streamed
 from likelier.tables.types import Options
 
@@ -28,7 +30,11 @@ _DECIMALS = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)?\n)
 def delimited(decoded: Decoded, options: Options) -> Part:
     file, notes, bare_returns = decoded
     text = _Text(file, options, bare_returns)
-    if options.separator is None and text.separator not in (",", "\t"):
+    if (
+        options.separator is None
+        and text.separator not in (",", "\t")
+        and len(text.header.names) > 1
+    ):
         words = _SEPARATORS.get(text.separator, repr(text.separator))
         notes = [*notes, f"Read {file.name} as separated by {words}."]
     notes = [*notes, *text.header.notes]
@@ -39,6 +45,13 @@ def _sniff(sample: str) -> str:
     if stated := re.match(r'"?sep=([ -~\t])"? *[\r\n]', sample):  # Excel's own way to say it.
         return stated[1]
     lines = [line for line in re.sub(r'"[^"]*"', "", sample).splitlines() if line.strip()][:40]
+    below = "\n".join(lines[1:])
+    if (
+        "," in below
+        and re.fullmatch(r"[^,;|\t]+", lines[0])
+        and re.fullmatch(r"[-0-9.,\n]+", below)
+    ):
+        return ";"  # One column, whose commas lie inside its numbers.
     sniffer = csv.Sniffer()
     sniffer.preferred = list(_SEPARATORS)
     try:
@@ -59,12 +72,12 @@ class _Text:
         #: Whether a quote encloses a field. Files with tabs often have quotes as plain text.
         self._quoting = True
         self._tidied = self._lengths_checked = False
-        if self.separator == "\t" and not self._quotes_are_orderly(layout.TOP_ROWS):
+        if self.separator == "\t" and not self._quotes_are_orderly(TOP_ROWS):
             self._quoting = False
         with self._rows() as rows:
-            self._top = list(islice(rows, layout.TOP_ROWS + max(options.header_rows or [0])))
+            self._top = list(islice(rows, TOP_ROWS + max(options.header_rows or [0])))
         self._width = max(map(len, self._top), default=0)
-        self.header = layout.find_header(file.name, self._top, options)
+        self.header = find_header(file.name, self._top, options)
         # Polars takes a quote only as a field's first character, and skips lines, not rows.
         above = "".join(chain.from_iterable(self._top[: self.header.rows]))
         misquoted = f'{self.separator} "' in sample or "\n" in above or '"' in above
@@ -90,7 +103,7 @@ class _Text:
         ).with_columns(pl.col(pl.Float64).fill_nan(None))
         try:
             stored = numbered(streamed(query), self._file.name, self.header.rows + 1)
-            for batch in layout.table_rows(stored, self.header.names, self._options):
+            for batch in table_rows(stored, self.header.names, self._options):
                 if batch.frame.to_series(batch.frame.width - 1).has_nulls():
                     self._check_lengths()
                 yield batch
@@ -115,7 +128,7 @@ class _Text:
         body = self._top[self.header.rows :]
         for position, name in enumerate(self.header.names):
             cells = "\n".join(row[position] for row in body if position < len(row))
-            if name in numeric and "." in cells and _DECIMALS.fullmatch(cells + "\n"):
+            if name in numeric and SURE_POINT.search(cells) and _DECIMALS.fullmatch(cells + "\n"):
                 parsed[str(position)] = pl.Float64()
         return parsed
 
@@ -190,9 +203,7 @@ class _Text:
     def _check_extra(self, number: int, row: list[str]) -> None:
         for cell in row[len(self.header.names) :]:
             if cell.strip():
-                raise layout.extra_field(
-                    f"{self._file.name}, row {number}", cell, len(self.header.names)
-                )
+                raise extra_field(f"{self._file.name}, row {number}", cell, len(self.header.names))
 
     def _check_lengths(self, *, surely: bool = False) -> None:
         """Refuse a row that lacks fields, which Polars pads: its values may have shifted left."""

@@ -7,8 +7,9 @@ import polars as pl
 
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
-from likelier.tables import layout
+from likelier.tables.body import table_rows
 from likelier.tables.files import File, check_expansion
+from likelier.tables.header import TOP_ROWS, find_header
 from likelier.tables.names import fold
 from likelier.tables.part import Part, numbered, slices
 from likelier.tables.types import Options
@@ -25,9 +26,11 @@ def sheet(file: File, options: Options) -> Part:
         grid = _grid(book, name)
     except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         cause = str(error).splitlines()[0]
-        raise LikelierError(f"{file.name} is not a workbook, or is damaged: {cause}") from error
-    top = grid.head(layout.TOP_ROWS + max(options.header_rows or [0])).fill_null("").rows()
-    header = layout.find_header(file.name, top, options)
+        raise LikelierError(
+            f"{file.name} is a damaged workbook, or another archive, to be unzipped first: {cause}"
+        ) from error
+    top = grid.head(TOP_ROWS + max(options.header_rows or [0])).fill_null("").rows()
+    header = find_header(file.name, top, options)
     notes = header.notes
     if options.sheet is None and len(book.sheet_names) > 1:
         other = option("sheet", book.sheet_names[1])
@@ -39,7 +42,7 @@ def sheet(file: File, options: Options) -> Part:
     return Part(
         file.name,
         header.names,
-        lambda _: layout.table_rows(
+        lambda _: table_rows(
             numbered(slices(body), file.name, header.rows + 1), header.names, options
         ),
         typed=False,
@@ -63,7 +66,8 @@ def _grid(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
     return text.select(
         pl.when(pl.nth(position).cast(pl.Float64, strict=False) != exact)
         .then(exact.cast(pl.String))
-        .otherwise(pl.nth(position))
+        # A time of day comes with the date from which spreadsheets count.
+        .otherwise(pl.nth(position).str.strip_prefix("1899-12-31 "))
         .alias(exact.name)
         for position, exact in enumerate(numbers)
     )

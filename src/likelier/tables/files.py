@@ -25,6 +25,8 @@ from likelier.core.errors import LikelierError, option
 
 _CHUNK = 2**20
 _SAMPLE = 2**16
+# In order of preference: nearly any bytes are valid Windows-1252, and hardly any UTF-8 by chance.
+_ENCODINGS = ("utf_8", "utf_16", "cp1252")
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -145,8 +147,9 @@ def as_utf8(file: File, encoding: str | None) -> Decoded:
     if encoding is None and sample:
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-        encoding = best.encoding if best else "utf_8"
+        matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=float("inf"))
+        possible = {name for match in matches for name in match.could_be_from_charset}
+        encoding = next((name for name in _ENCODINGS if name in possible), "utf_8")
         if encoding != "utf_8":
             notes.append(f"Read {file.name} as {'UTF-16' if '16' in encoding else 'Windows-1252'}.")
     try:
@@ -171,7 +174,8 @@ def _accented(chunk: bytes) -> bytes:
 
 
 def undecodable(file: File, encoding: str) -> LikelierError:
+    example = "utf-16-le" if b"\0" in file.start(4) else "cp1250"
     return LikelierError(
         f"{file.name} is not {encoding} text throughout. If it is a table, name its encoding, "
-        f"for example {option('encoding', 'cp1250')}."
+        f"for example {option('encoding', example)}."
     )

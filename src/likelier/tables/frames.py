@@ -14,6 +14,8 @@ from likelier.tables.names import distinct_names
 def as_frame(data: object) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
+    if hasattr(data, "to_frame"):  # A series.
+        return as_frame(data.to_frame())
     pandas = sys.modules.get("pandas")
     try:
         if pandas and isinstance(data, pandas.DataFrame):
@@ -78,10 +80,12 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
     if getattr(dtype, "storage", "") == "pyarrow":
         return pl.Series(column.array.__arrow_array__()).alias(name)
     blank = np.flatnonzero(column.isna())
-    if dtype.kind in "iufb":
+    if dtype.kind in "iufb" and hasattr(dtype, "numpy_dtype"):
         filler = dtype.numpy_dtype.type(0)
         values = column.to_numpy(dtype=dtype.numpy_dtype, na_value=filler)
         return pl.Series(name, values).scatter(blank, None)
+    if hasattr(dtype, "subtype") and dtype.kind in "iufb":  # Sparse.
+        return pl.Series(name, column.to_numpy(), nan_to_null=True)
     if getattr(dtype, "tz", None):
         utc = column.dt.tz_convert(None).to_numpy()
         return pl.Series(name, utc).dt.replace_time_zone("UTC")

@@ -23,6 +23,8 @@ FIGURE = re.compile(
 )
 # What no number holds.
 _WORDY = re.compile(r"[A-DF-Za-df-z<>=/:]")
+#: A point that cannot mark thousands.
+SURE_POINT = re.compile(r"\.(?![0-9]{3}\b)|(?<![0-9])0\.|[0-9]{4}\.")
 _REGIONS = frozenset({"EMEA", "APAC", "LATAM", "APJ", "MEA", "ROW"})
 
 
@@ -99,7 +101,7 @@ def _plain(sample: pl.Series, context: Context) -> Guess | None:
     if sample.cast(pl.Int64, strict=False).null_count() == sample.null_count():
         whole = Guess((Reading("integer", "."), Reading("integer", ",")))
         return None if any(_is_code(cell.lstrip("+-")) for cell in cells) else whole
-    if context.separator in (",", None) and any("." in cell for cell in cells):
+    if context.separator in (",", None) and any(map(SURE_POINT.search, cells)):
         numbers = sample.cast(pl.Float64, strict=False).null_count() == sample.null_count()
         return Guess((Reading("number"),)) if numbers else None
     return None
@@ -156,7 +158,7 @@ def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
     """Readings as numbers; none, if the column is text after all."""
     digits = not context.expected and all(cell.isascii() and cell.isdigit() for cell in distinct)
     if digits and (context.typed or any(map(_is_code, distinct))):
-        return Guess(())
+        return Guess((), _code_note(cells, distinct, context))
     if not context.expected and all(_WORDY.search(_UNIT.sub("", cell)) for cell in distinct):
         return Guess(())
     units = Counter(found[0] for cell in distinct if (found := _UNIT.search(cell)))
@@ -170,7 +172,21 @@ def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
                 fitting.append(reading)
                 break
         misfits.append(odd)
+    if [reading.decimal for reading in fitting] == [","] and _outweighed(cells, context):
+        if not any("," in cell for cell in distinct):  # Like 192.168.100.200.
+            return _stray(cells, distinct, misfits[0], context)
+        fitting = []
+    if not fitting and len(misfits) == 2 and set(misfits[0]).isdisjoint(misfits[1]):
+        odd = min(filter(None, misfits), key=len)
+        raise Misfit(
+            odd[0],
+            f"has another decimal mark than the rest of the column. {_ways_out(odd, context)}",
+        )
     if not fitting:
+        if unit:  # The cell with the unit may be the odd one.
+            misfits += [
+                _misfits(Reading("number", mark), cells) for mark in context.options.decimal or ".,"
+            ]
         return _stray(cells, distinct, min(misfits, key=len), context)
     marked = next((cell for cell in distinct if "." in cell or "," in cell), None)
     if len(fitting) == 2 and marked:
@@ -192,6 +208,29 @@ def _numbers(cells: pl.Series, distinct: list[str], context: Context) -> Guess:
     return Guess(tuple(fitting), f"Read {quoted(context.name)} with {said}." if said else "")
 
 
+def _outweighed(cells: pl.Series, context: Context) -> bool:
+    """Whether a few commas would turn many points into thousands, where points are decimal by custom.
+
+    In a workbook even one point outweighs them, since it may be a cell that is stored as a number.
+    """
+    if context.options.decimal or context.separator not in (",", None):
+        return False
+    commas = cells.str.contains(",", literal=True)
+    points = int((cells.str.contains(".", literal=True) & ~commas).sum())
+    return points > (int(commas.sum()) if context.separator else 0)
+
+
+def _code_note(cells: pl.Series, distinct: list[str], context: Context) -> str:
+    """Codes need no note, unless so few have a leading zero that they may be slips."""
+    codes = list(filter(_is_code, distinct))
+    if context.typed or 20 * int(cells.is_in(codes).sum()) >= len(cells):
+        return ""
+    return (
+        f"Read {quoted(context.name)} as text, to keep all the digits of {quoted(codes[0])}. "
+        f"If it is a quantity, pass {option('types', {context.name: 'number'})}."
+    )
+
+
 def _is_code(digits: str) -> bool:
     """Whether a number would lose digits: leading zeros, or more than an integer holds."""
     return (len(digits) > 1 and digits.startswith("0")) or len(digits) > 18
@@ -201,7 +240,7 @@ def _decimal_mark(cell: str, context: Context) -> str:
     """Settle whether 1.234 or 1,234 has decimals or thousands; empty if nothing does."""
     english = context.separator in (",", None)
     if "." in cell and english:
-        return "."
+        return "" if context.separator and context.proven_decimal() == "," else "."
     habit = context.expected.decimal if context.expected else ""
     usual = "." if english or ("." in cell and context.separator != ";") else ""
     return context.proven_decimal() or ("." if english else habit) or usual

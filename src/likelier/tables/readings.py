@@ -42,11 +42,24 @@ def tidy(cells: pl.Series) -> pl.Series:
 
 def is_tidy(cell: str) -> bool:
     """Whether reading would surely leave a cell of text as it is."""
-    return cell.strip(_EDGES + "'") == cell and unicodedata.is_normalized("NFC", cell)
+    return cell.strip(_EDGES + "'=") == cell and unicodedata.is_normalized("NFC", cell)
 
 
 def unescaped(cells: pl.Series) -> pl.Series:
-    return cells.str.replace(f"^'({FORMULA})", "${1}")
+    """Without the apostrophe, or the ="007", that keeps a spreadsheet from interpreting text."""
+    return cells.str.replace(f'^(?:\'({FORMULA})|="([^"]*)"$)', "${1}${2}")
+
+
+def losslessly_typed(cells: pl.Series) -> pl.Series:
+    """Text as numbers, if writing them gives the very same text: 1.10 and +49 may be codes."""
+    if cells.dtype != pl.String or not cells.count():
+        return cells
+    for dtype in pl.Int64, pl.Float64:
+        if cells.head(100).cast(dtype, strict=False).count() == cells.head(100).count():
+            written = (numbers := cells.cast(dtype, strict=False)).cast(pl.String)
+            if (written.eq_missing(cells) | (written == cells + ".0").fill_null(False)).all():
+                return numbers
+    return cells
 
 
 @dataclass(frozen=True)
@@ -123,7 +136,8 @@ class Reading:
         if self.unit:
             unit = pl.escape_regex(self.unit)
             text = text.str.replace(rf"^([-+(]?) *{unit} *| *{unit}(\)?)$", "${1}${2}")
-        # Accountants write a negative number as (5) or 5-.
+        # Accountants write zero as a dash after the currency, and a negative number as (5) or 5-.
+        text = text.str.replace("^-$", "0")
         text = text.str.replace(r"^\((.*)\)$|^(.*[0-9])-$", "-${1}${2}")
         point, group = (r"\.", ",") if self.decimal == "." else (",", r"\.")
         grouped = (

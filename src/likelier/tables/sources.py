@@ -69,7 +69,10 @@ def _open_file(path: Path, options: Options) -> Part:
         if json := re.match(rb'(?:\xef\xbb\xbf)?\s*(\[?)\s*(?:\{\s*"|\]\s*$)', file.start(4096)):
             content = file.path.read_bytes().removeprefix(b"\xef\xbb\xbf")
             read = pl.read_json if json[1] else pl.read_ndjson
-            part = _eager(read(content, infer_schema_length=None), file.name, 1)
+            frame = read(content, infer_schema_length=None)
+            if frame.height == 1 and all(dtype.is_nested() for dtype in frame.dtypes):
+                raise LikelierError(f"{file.name} is not a list of records, nor one record a line.")
+            part = _eager(frame, file.name, 1)
             part.typed, part.notes = False, notes  # JSON has no dates.
             return part
         return delimited(decoded, options)

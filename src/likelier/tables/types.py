@@ -46,7 +46,7 @@ _PLAIN = {
 #:
 #: - ``"infer"``: from the cells, even if the source has stored them as text.
 #: - ``"stored"``: as the source stores it; from the cells only where a source has no types.
-#: - ``"carry"``: the same, but a column that is only carried along stays text if it is unclear.
+#: - ``"carry"``: as the source stores it, and else as text, for a column that is only passed on.
 Wanted: TypeAlias = ColumnType | Literal["infer", "stored", "carry"]
 
 

@@ -83,6 +83,11 @@ def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
             f"{_EXCEL_CHARACTERS:,} characters a cell, and this table is larger. "
             "Write .csv or .parquet."
         )
+    # A cell holds 15 digits, and longer whole numbers are identifiers.
+    whole = (series for series in frame if series.dtype.is_integer())
+    frame = frame.with_columns(
+        s.cast(pl.String) for s in whole if (s.cast(pl.Float64).abs() >= 1e15).any()
+    )
     settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
     with xlsxwriter.Workbook(stream, settings) as book:
         sheet = book.add_worksheet()

@@ -66,7 +66,7 @@ def code_cases(
     extracted = extract(known.batch, names, [kind.kind == "text" for kind in types.values()])
     codes = np.empty((len(names) + PAIRED_FEATURES, frame.height + frame.height % 2), np.uint32)
     codes[:, -1] = BLANK
-    bins = int(np.clip(weights.sum() / 100, 16, 255))
+    bins = int(min(max(weights.sum() / 100, 16, 3 * class_count), 255))
     weighted = bool((weights != weights[0]).any())
     rows = some_rows(frame.height, _EDGE_ROWS, seed)
     some = slice(None) if rows is None else rows

@@ -23,10 +23,14 @@ MANY_LEVELS = 100
 _CAUTION = 0.75
 _WEIGHING_ROWS = 2**15
 _STEPS = 255
+#: A strength that an idle column reaches only by a chance of _BY_CHANCE.
+_TELLING, _BY_CHANCE = 3.0, 0.03
+#: For each column that shows such strength, about so many tell something.
+_UNSEEN_TELLING = 3.0
 
 
 class Effect:
-    """``directions`` gives each class's, if the feature is constrained: 1, -1, or 0 for no effect."""
+    """``directions`` gives each class's, if the feature is constrained: 1 to rise, -1 to fall."""
 
     def __init__(
         self, position: int, column: Column, total: float, directions: Sequence[int] | None
@@ -46,8 +50,10 @@ class Effect:
                 0.7 / len(sizes) * np.arange(0.5, len(sizes)) + 0.3 * by_weight
             )
         self.start, self._correction = np.zeros(self.counts.shape), np.zeros(self.counts.shape)
-        #: The leave-one-out log likelihood of the feature alone.
-        self.strength = -np.inf
+        #: The leave-one-out log likelihood that the feature wins on its own.
+        self.strength = 0.0
+        #: The log odds against its telling anything, unless it has shown that it does.
+        self.scepticism = 0.0
 
     @property
     def evidence(self) -> Floats:
@@ -60,16 +66,24 @@ class Effect:
         evidence -= average[:, None]
         return average, evidence
 
-    def begin(self, shares: Floats) -> Floats:
+    def begin(self, shares: Floats, baseline: float) -> Floats:
         """Start from naive Bayes; return what leaving a row out adds to its own class's evidence."""
         out = np.empty((2, *self.counts.shape))
-        self.strength = naive_evidence(self.counts, shares, self._positions, self.ordered, out)
+        self.strength = (
+            naive_evidence(self.counts, shares, self._positions, self.ordered, out) - baseline
+        )
         if not self.ordered and len(self.sizes) > MANY_LEVELS:
             return np.zeros(self.counts.shape)
         np.log(out, out=out)
         evidence, left_out = out[0], out[1]
         self.start = evidence - evidence[0] if len(evidence) == 2 else evidence
         if self.directions:
+            if (
+                len(evidence) > 2
+            ):  # Against the one class that goes the other way, the rest are monotone.
+                self.start = (
+                    evidence - evidence[self.directions.index(-np.sign(sum(self.directions)))]
+                )
             own = zip(self.start, self.directions, strict=True)
             self.start = np.array([monotone(row, self.sizes, direction) for row, direction in own])
         return cast(Floats, left_out)
@@ -78,7 +92,7 @@ class Effect:
         """Take one step, and return about twice the log likelihood that it wins."""
         correction, size = self._correction[label], len(self.sizes)
         sums = residuals.sums((self.position, self.position, 0), size)
-        step = correct(sums, correction, self._positions, self.ordered, STEP_LIMIT)
+        step = correct(sums, correction, self._positions, self.ordered, self.scepticism, STEP_LIMIT)
         if self.directions:
             now = self.start[label] + correction
             step = monotone(now + step, sums[size:], self.directions[label]) - now
@@ -94,7 +108,16 @@ def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Flo
     """
     totals = totals_by_class(cases.classes, cases.class_count, cases.weights)
     shares = np.array([totals, np.maximum(totals - 1, totals / 2)]) / totals.sum()
-    left_out = [Table([effect.position], effect.begin(shares)) for effect in effects]
+    baseline = float(
+        totals.dot(np.log(shares[1] * totals.sum() / max(totals.sum() - 1, totals.sum() / 2)))
+    )
+    adjustments = [effect.begin(shares, baseline) for effect in effects]
+    scepticism, left_out = _scepticism(effects), []
+    for effect, adjustment in zip(effects, adjustments, strict=True):
+        if scepticism and effect.strength < scepticism:
+            effect.start[:], effect.scepticism = 0, scepticism
+        else:
+            left_out.append(Table([effect.position], adjustment))
     scores = np.zeros((cases.class_count, len(cases.classes)))
     Tables([Table([e.position], e.start) for e in effects], len(totals)).add(cases.codes, scores)
     rows = some_rows(len(cases.classes), _WEIGHING_ROWS, seed)
@@ -110,6 +133,17 @@ def naive_start(cases: Cases, effects: Sequence[Effect], seed: int) -> tuple[Flo
     scores *= weight
     scores += prior[:, None]
     return prior, scores
+
+
+def _scepticism(effects: Sequence[Effect]) -> float:
+    """Among many idle columns some look telling by chance, so the fewer do, the more each must show."""
+    telling = sum(effect.strength > _TELLING for effect in effects)
+    by_chance = _BY_CHANCE * len(effects)
+    share = (_UNSEEN_TELLING * max(telling - by_chance - by_chance**0.5, 0) + 1) / (
+        len(effects) + 1
+    )
+    # Half as much again, since what a column shows is the best of several smoothings.
+    return max(-1.5 * float(np.log(share)), 0.0)
 
 
 def _held_out(cases: Cases, scores: Floats, own: Floats) -> tuple[Floats, Floats]:

@@ -7,11 +7,9 @@ from likelier.core.arrays import Floats
 
 
 def monotone(values: Floats, weights: Floats, direction: int) -> Floats:
-    """The nearest values that rise (1), fall (-1) or stay at 0 (0) along the bins; a blank is free."""
+    """The nearest values that rise (1) or fall (-1) along the bins; a blank is free."""
     from scipy.optimize import isotonic_regression
 
-    if not direction:
-        return np.zeros_like(values)
     held = values.copy()
     held[FIRST:] = isotonic_regression(
         values[FIRST:], weights=weights[FIRST:] + 1e-3, increasing=direction > 0

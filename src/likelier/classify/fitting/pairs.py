@@ -22,6 +22,7 @@ from likelier.summaries.kernels import equal_frequency_edges, recode
 _MOST_PAIRS = 40
 _LEAST_GAIN = 5.0
 _GAIN_BY_CUTS = 1.2
+_GAIN_BY_SCEPTICISM = 2.5
 _RANKING_ROWS = 2**16
 
 
@@ -107,7 +108,11 @@ class PairSearch:
         self._largest = int(cells.max(initial=0))
         # The best of many cuts gains more by chance than the best of few.
         cuts = np.maximum((self._shapes[:, 2:] - FIRST - 1).prod(axis=1), 1)
-        self._thresholds = _LEAST_GAIN + _GAIN_BY_CUTS * np.log(cuts)
+        self._thresholds = (
+            _LEAST_GAIN
+            + _GAIN_BY_CUTS * np.log(cuts)
+            + _GAIN_BY_SCEPTICISM * max(effect.scepticism for effect in effects)
+        )
         self.pairs: dict[int, Pair] = {}
 
     def best(self, residuals: Residuals) -> list[Pair]:

@@ -14,6 +14,8 @@ _GHOSTS = (3.0, 20.0, 150.0)
 _LENGTHS = (0.0, 0.2, 2.0)
 _SPREADS = (0.03, 0.12, 0.35, 1.0, 2.5)
 _TREND_SPREAD = 0.8
+#: The spread, of wiggle and trend alike, of a feature that has nothing to say.
+_SILENT_SPREAD = 0.01
 
 
 @kernel
@@ -74,13 +76,19 @@ def naive_evidence(
 
 @kernel
 def correct(
-    sums: Floats, correction: Floats, positions: Floats, ordered: bool, limit: float
+    sums: Floats,
+    correction: Floats,
+    positions: Floats,
+    ordered: bool,
+    scepticism: float,
+    limit: float,
 ) -> Floats:
     """One Newton step of a table's correction, under the prior that makes the data likeliest.
 
     The prior is a level, plus a trend along the positions, plus an AR(1) process whose spread and
     length are chosen by marginal likelihood. That process has a tridiagonal precision, so a
     candidate costs one forward elimination, and the level and trend follow from a 2 by 2 system.
+    With ``scepticism``, a candidate must also beat silence by that much log likelihood.
     """
     size = len(correction)
     # The right-hand sides: the data's pull, and the curvature along the level and along the trend.
@@ -103,9 +111,13 @@ def correct(
         if length > 0 and not ordered:
             break
         _link(positions, length, links)
-        for spread in _SPREADS:
-            a, b, c = level + 0.01, slant, slope + 1 / _TREND_SPREAD**2
-            e, f, fit = pull, tilted_pull, 0.0
+        for candidate in range(-1 if length == 0 and scepticism > 0 else 0, len(_SPREADS)):
+            silent = candidate < 0
+            spread = _SILENT_SPREAD if silent else _SPREADS[candidate]
+            trend_spread = _SILENT_SPREAD if silent else _TREND_SPREAD
+            a, b, c = level + 0.01, slant, slope + 1 / trend_spread**2
+            e, f = pull, tilted_pull
+            fit = 2 * (scepticism * silent - np.log(trend_spread))
             u = v = w = inverse = 0.0
             own = 1 / spread**2
             volume = 1.0
