@@ -201,3 +201,8 @@ def test_a_reason_states_a_range_that_holds_the_value(loans):
                 assert int(low) <= amount <= int(high)
             case _:
                 assert amount == int(words)
+
+
+def test_many_faint_signals_add_up(random):
+    x = random.normal(size=(4000, 200))
+    assert held_out_loss(drawn(random, x, x.sum(axis=1) / 7), 1000) < 0.65

@@ -68,7 +68,11 @@ def _furniture(frame: pl.DataFrame) -> list[int]:
     first = frame.to_series()
     if first.dtype != pl.String:
         return []
-    suspects = ((first == first.name) | first.str.starts_with("--")).arg_true()
+    cell = pl.first()
+    suspect = (cell == first.name) | cell.is_between(pl.lit("--"), pl.lit("-."))
+    suspects = frame.select(suspect.arg_true()).to_series()
+    if suspects.is_empty():
+        return []
     return [
         position
         for position, row in zip(suspects, frame[suspects].iter_rows(), strict=True)

@@ -23,10 +23,10 @@ MANY_LEVELS = 100
 _CAUTION = 0.75
 _WEIGHING_ROWS = 2**15
 _STEPS = 255
-#: A strength that an idle column reaches only by a chance of _BY_CHANCE.
-_TELLING, _BY_CHANCE = 3.0, 0.03
-#: For each column that shows such strength, about so many tell something.
-_UNSEEN_TELLING = 3.0
+#: A strength that an idle column reaches by a chance of _BY_CHANCE, as measured on pure noise.
+_TELLING, _BY_CHANCE = 0.5, 0.2
+#: Each column beyond chance that reaches it stands for so many that tell something, if faintly.
+_UNSEEN_TELLING = 12.0
 
 
 class Effect:
