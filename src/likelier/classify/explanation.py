@@ -1,9 +1,11 @@
 """A model's evidence, term by term: in full as a table, and the strongest as sentences."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from likelier.classify.evidence import Evidence, softmax
 from likelier.classify.features import Encoded
@@ -15,6 +17,14 @@ from likelier.tables.labels import Label, label_text
 PRIOR = "(prior)"
 # Evidence below this would read "1 times the odds".
 _NEGLIGIBLE = np.log(1.05)
+_MOST_TENTHS = 10_000
+
+
+class _Strongest(NamedTuple):
+    """By rank and row: a term, or -1 for none, and the log odds that it gives."""
+
+    terms: NDArray[np.int32]
+    strengths: Floats
 
 
 def _worded(
@@ -72,7 +82,7 @@ def reasons(
     rows = np.arange(len(actions))
     # The strongest so far, kept sorted by one pass of insertion, so memory does not grow with terms.
     strengths = np.full((count, len(rows)), _NEGLIGIBLE)
-    terms = np.full((count, len(rows)), -1)
+    terms = np.full((count, len(rows)), -1, dtype=np.int32)
     cells, signs = (favoured * len(rows) + rows, rival * len(rows) + rows), 1.0 - 2 * referred
     for position in range(len(evidence.terms)):
         own = evidence.of_term(position, encoded).ravel()
@@ -86,8 +96,9 @@ def reasons(
             strengths[rank, better] = np.where(wins, strength, held)
             terms[rank, better] = np.where(wins, term, held_term)
             strength, term = np.where(wins, held, strength), np.where(wins, held_term, term)
+    strongest = _Strongest(terms, strengths)
     return _sentences(
-        evidence, encoded, policy.classes, terms, strengths, favoured, rival, referred
+        evidence, encoded, policy.classes, strongest, np.array([favoured, rival]), referred
     )
 
 
@@ -110,65 +121,49 @@ def _sentences(
     evidence: Evidence,
     encoded: Encoded,
     classes: Sequence[Label],
-    terms: Ints,
-    strengths: Floats,
-    favoured: Ints,
-    rival: Ints,
+    strongest: _Strongest,
+    contests: Ints,
     referred: Flags,
 ) -> list[pl.Series]:
+    """Each distinct sentence is written once. ``contests`` are the favoured and rival classes."""
     texts = list(map(label_text, classes))
-    openings: list[str | None] = [None]
-    opening = np.zeros(terms.shape, dtype=np.int64)
-    contest = np.tile(favoured * len(texts) + rival, (len(terms), 1))
-    places = np.argsort(terms.astype(np.int32), axis=None, kind="stable")
-    _, *by_term = np.split(places, np.cumsum(np.bincount(terms.ravel() + 1))[:-1])
-    for position, own_places in enumerate(by_term):
-        if not len(own_places):
+    shares = softmax(evidence.prior[:, None])[:, 0].tolist()
+    sentences: list[str | None] = [
+        f"no column speaks for it, but a typical case has a {figure(100 * share, 2)}% chance of {text}"
+        for share, text in zip(shares, texts, strict=True)
+    ]
+    chosen = np.full(strongest.terms.shape, len(sentences), dtype=np.uint32)
+    chosen[0] = contests[0]
+    sentences.append(None)
+    for position, term in enumerate(evidence.terms):
+        ranks, rows = np.divmod(np.flatnonzero(strongest.terms == position), len(referred))
+        if not len(rows):
             continue
-        ranks, rows = np.divmod(own_places, len(favoured))
-        words, which = _worded(evidence, position, encoded, rows)
-        names = evidence.names(evidence.terms[position])
-        opening[ranks, rows] = which + len(openings)
-        openings += (" with ".join(map(" ".join, zip(names, own, strict=True))) for own in words)
+        favoured, rival = contests[:, rows]
         if referred[rows].any():  # Its evidence may point the other way.
             own = evidence.of_term(position, encoded)
-            turned = own[favoured[rows], rows] < own[rival[rows], rows]
-            contest[ranks[turned], rows[turned]] = (rival * len(texts) + favoured)[rows[turned]]
-    contests, which_contest = _distinct(contest)
-    endings = [
-        f" times the odds of {texts[code // len(texts)]}"
-        + (f" against {texts[code % len(texts)]}" if len(texts) > 2 else "")
-        for code in contests.tolist()
-    ]
-    ratios, which_ratio = _ratios(strengths)
-    pieces = pl.DataFrame(
-        {
-            "opening": pl.Series(openings, dtype=pl.String).gather(opening.ravel()),
-            "ratio": pl.Series(ratios, dtype=pl.String).gather(which_ratio.ravel()),
-            "ending": pl.Series(endings, dtype=pl.String).gather(which_contest.ravel()),
-        }
-    )
-    sentences = pieces.select(pl.format("{}: {}{}", *pieces.columns)).to_series()
-    columns = [sentences.slice(rank * len(favoured), len(favoured)) for rank in range(len(terms))]
-    shares = softmax(evidence.prior[:, None])[:, 0]
-    usual = [
-        f"no column speaks for it, but a typical case has a {figure(100 * share, 2)}% chance of {text}"
-        for share, text in zip(shares.tolist(), texts, strict=True)
-    ]
-    columns[0] = columns[0].fill_null(pl.Series(usual).gather(favoured))
-    return [column.alias(f"reason_{rank}") for rank, column in enumerate(columns, 1)]
+            turned = own[favoured, rows] < own[rival, rows]
+            favoured, rival = np.where(turned, rival, favoured), np.where(turned, favoured, rival)
+        words, which = _worded(evidence, position, encoded, rows)
+        parts = which, _tenths(strongest.strengths[ranks, rows]), favoured, rival
+        shape = len(words), _MOST_TENTHS + 2, len(texts), len(texts)
+        distinct, each = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
+        chosen[ranks, rows] = each + len(sentences)
+        names = evidence.names(term)
+        for value, tenths, own_class, other in np.transpose(
+            np.unravel_index(distinct, shape)
+        ).tolist():
+            opening = " with ".join(map(" ".join, zip(names, words[value], strict=True)))
+            ratio = "over 1,000" if tenths > _MOST_TENTHS else f"{tenths / 10:,g}"
+            against = f" against {texts[other]}" if len(texts) > 2 else ""
+            sentences.append(f"{opening}: {ratio} times the odds of {texts[own_class]}{against}")
+    written = pl.Series(sentences, dtype=pl.String)
+    return [written.gather(own).alias(f"reason_{rank}") for rank, own in enumerate(chosen, 1)]
 
 
-def _distinct(numbers: Ints) -> tuple[Ints, Ints]:
-    """``numpy.unique`` with its inverse, without sorting, for small whole numbers."""
-    occurs = np.bincount(numbers.ravel()) > 0
-    return np.flatnonzero(occurs), (np.cumsum(occurs) - 1)[numbers]
-
-
-def _ratios(strengths: Floats) -> tuple[list[str], Ints]:
-    """Odds ratios to two digits: the distinct ones in words, and which each strength has."""
+def _tenths(strengths: Floats) -> Ints:
+    """Odds ratios to two digits, in tenths."""
     ratios = np.exp(np.minimum(strengths, 7))
-    tenths = np.where(ratios < 10, np.round(ratios * 10), np.round(ratios) * 10)
-    tenths = np.minimum(np.where(ratios < 100, tenths, np.round(ratios / 10) * 100), 10_001)
-    distinct, which = _distinct(tenths.astype(np.int64))
-    return ["over 1,000" if x > 10_000 else figure(x / 10) for x in distinct.tolist()], which
+    units = np.where(ratios < 10, 1, np.where(ratios < 100, 10, 100))
+    tenths: Floats = np.minimum(np.round(10 * ratios / units) * units, _MOST_TENTHS + 1)
+    return tenths.astype(np.int64)
