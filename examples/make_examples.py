@@ -1,4 +1,4 @@
-"""Write the synthetic loan applications in this folder. No row describes a real person.
+"""Write the synthetic files in this folder. No row describes a real person.
 
 Run it from anywhere: ``python examples/make_examples.py [FOLDER]``.
 """
@@ -19,6 +19,11 @@ PURPOSES = {
 }
 EMPLOYMENTS = {"permanent": -0.25, "fixed term": 0.3, "self-employed": 0.35, "retired": -0.3}
 HOUSING = {"owner": -0.35, "mortgage": -0.1, "renting": 0.2, "with family": 0.25}
+STAPLES = [
+    "milk", "bread", "eggs", "apples", "butter", "coffee", "yogurt", "onions", "rice", "soap",
+    "juice", "bananas", "potatoes", "carrots", "chocolate", "flour", "honey", "batteries",
+]  # fmt: skip
+MEALS = [("pasta", "tomato sauce", "parmesan"), ("tea", "biscuits"), ("nachos", "salsa", "beer")]
 LOSS = "action,repaid,defaulted\napprove,0,0.6 * amount\ndecline,0.12 * amount,0\n"
 
 
@@ -68,12 +73,28 @@ def applications(count, seed, first_number=1):
     })  # fmt: skip
 
 
+def shopping(count, seed):
+    """Baskets of very different sizes. Only the items of one meal have anything to do with each other."""
+    random = np.random.default_rng(seed)
+    goods, baskets = [*STAPLES, *(item for meal in MEALS for item in meal)], []
+    shares = 1 / np.arange(3, len(goods) + 3)
+    for size in np.minimum(random.geometric(0.28, count), 20):
+        basket = set(random.choice(goods, size, replace=False, p=shares / shares.sum()))
+        for meal in MEALS:
+            if random.random() < 0.04:
+                basket |= {item for item in meal if random.random() < 0.8}
+        baskets.append(sorted(map(str, basket)))
+    return baskets
+
+
 def main(folder):
     applications(5000, seed=1).write_csv(folder / "loans.csv")
     applications(200, seed=2, first_number=5001).drop("outcome").write_csv(
         folder / "applicants.csv"
     )
     (folder / "loss.csv").write_text(LOSS, encoding="utf-8")
+    lines = "".join(",".join(basket) + "\n" for basket in shopping(3000, seed=3))
+    (folder / "baskets.csv").write_text(lines, encoding="utf-8")
 
 
 if __name__ == "__main__":

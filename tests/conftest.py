@@ -23,6 +23,12 @@ def applications():
 
 
 @pytest.fixture(scope="session")
+def shopping():
+    """Makes synthetic shopping baskets from a count and a seed."""
+    return EXAMPLES["shopping"]
+
+
+@pytest.fixture(scope="session")
 def loans(applications):
     return applications(3000, seed=11).drop("application")
 

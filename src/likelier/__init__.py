@@ -7,6 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from likelier.baskets.baskets import Baskets as Baskets
+    from likelier.baskets.itemsets import itemsets as itemsets
+    from likelier.baskets.rules import rules as rules
+    from likelier.baskets.significance import significant_rules as significant_rules
     from likelier.classify.naive_bayes import NaiveBayes as NaiveBayes
     from likelier.classify.saved import load as load
     from likelier.classify.scorecard import Scorecard as Scorecard
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Baskets": "baskets.baskets",
     "LikelierError": "core.errors",
     "LikelierWarning": "core.errors",
     "Loss": "decision.loss",
@@ -31,9 +36,12 @@ _HOMES = {
     "Scorecard": "classify.scorecard",
     "cross_validate": "classify.validation",
     "decide": "decision.rule",
+    "itemsets": "baskets.itemsets",
     "load": "classify.saved",
     "read": "tables.table",
+    "rules": "baskets.rules",
     "scan": "tables.table",
+    "significant_rules": "baskets.significance",
     "write": "tables.writing",
 }
 __all__ = list(_HOMES)

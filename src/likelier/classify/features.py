@@ -1,7 +1,6 @@
 """Features: how a column becomes codes or numbers, and how a code reads in the user's words."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +10,7 @@ import numpy as np
 from likelier.core import threads
 from likelier.core.arrays import Codes, Floats
 from likelier.core.envelope import require
-from likelier.core.words import figure
+from likelier.summaries.bins import range_text
 from likelier.summaries.kernels import find_bins, recode
 from likelier.tables.columns import Coded, coded, numbers
 from likelier.tables.labels import LabelIndex, are_codes, is_blank
@@ -91,26 +90,10 @@ class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
 
     def describe(self, first: int, last: int) -> str:
         """The range of a run of bins."""
-        low = float(self.edges[first - 1]) if first else None
-        high = float(self.edges[last]) if last < len(self.edges) else None
-        if low is None and high is None:
-            return "any value"
-        if self.type.kind == "boolean":
-            return "false" if low is None else "true"
-        if ABOVE_ZERO in (low, high):
-            return "0 or less" if low is None else "above 0"
-        dated = self.type.kind == "date"
-        show = _day if dated else self._exact
-        if low is None or high is None:
-            below, above = ("before {}", "{} or later") if dated else ("under {}", "{} or more")
-            return below.format(show(high or 0)) if low is None else above.format(show(low))
-        if self.type.kind in ("integer", "date") and low.is_integer() and high.is_integer():
-            return show(low) if high == low + 1 else f"{show(low)} to {show(high - 1)}"
-        return f"{show(low)} to {'before' if dated else 'under'} {show(high)}"
-
-    def _exact(self, value: float) -> str:
-        is_year = self.type.kind == "integer" and 1800 <= self.edges[0] <= self.edges[-1] <= 2200
-        return f"{value:.0f}" if is_year else figure(value, 7)
+        if self.is_two_valued and first == last and len(self.edges):
+            words = ("false", "true") if self.type.kind == "boolean" else ("0 or less", "above 0")
+            return words[first > 0]
+        return range_text(self.edges, self.type.kind, first, last)
 
 
 #: The one edge of a Bernoulli feature: anything above 0 is present.
@@ -118,11 +101,6 @@ ABOVE_ZERO = 1e-300
 
 CodedFeature: TypeAlias = Categories | Bins
 Feature: TypeAlias = Categories | Bins | Measure
-
-
-def _day(days: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(days=min(max(days, -719_162), 2_932_896))
-    return moment.date().isoformat() if days.is_integer() else moment.isoformat(" ", "minutes")
 
 
 def described(feature: CodedFeature, first: int, last: int) -> str:

@@ -19,9 +19,10 @@ from likelier.core.arrays import Floats
 from likelier.core.atomic import PathLike
 from likelier.core.errors import LikelierError, check_choice, check_whole, warn
 from likelier.core.words import counted, listed, quoted
-from likelier.decision.evaluation import Evaluation, Trial, assess, normal_quantile
+from likelier.decision.evaluation import Evaluation, Trial, assess
 from likelier.decision.loss import Loss
 from likelier.decision.policy import Policy, Stakes, first_least, within_quota
+from likelier.estimation.intervals import normal_quantile
 from likelier.tables.labels import Label, LabelIndex
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked

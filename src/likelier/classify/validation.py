@@ -14,9 +14,10 @@ from likelier.core import threads as threading
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_whole
 from likelier.core.words import listed
-from likelier.decision.evaluation import Evaluation, Trial, assess, normal_quantile
+from likelier.decision.evaluation import Evaluation, Trial, assess
 from likelier.decision.loss import Loss
 from likelier.decision.policy import Policy
+from likelier.estimation.intervals import normal_quantile
 from likelier.summaries.sample import affordable_rows, bounded_sample, random_keys
 from likelier.tables.labels import LabelIndex
 from likelier.tables.part import Batch

@@ -12,6 +12,8 @@ from likelier.cli import terminal
 from likelier.cli.decide import decide
 from likelier.cli.evaluate import evaluate
 from likelier.cli.explain import explain
+from likelier.cli.itemsets import itemsets
+from likelier.cli.rules import rules
 from likelier.cli.train import train
 from likelier.core.errors import LikelierError
 
@@ -26,7 +28,7 @@ class _Commands(click.Group):
             context.exit(2)
 
 
-@click.group(cls=_Commands, commands=[decide, train, evaluate, explain])
+@click.group(cls=_Commands, commands=[decide, train, evaluate, explain, itemsets, rules])
 @click.version_option(__version__, prog_name="likelier")
 def likelier() -> None:
     """Turn tables into decisions, and say how sure they are.

@@ -16,12 +16,13 @@ from likelier.cli.options import group
 if TYPE_CHECKING:
     import polars as pl
 
+    from likelier.core.result import Result
     from likelier.tables.table import Table
 
 
-def input_files(inputs: Iterable[Table | str | None]) -> list[Path]:
+def input_files(inputs: Iterable[Table | Path | str | None]) -> list[Path]:
     given = [source for source in inputs if source is not None]
-    files = [file for s in given for file in ([Path(s)] if isinstance(s, str) else s.files)]
+    files = [file for s in given for file in ([Path(s)] if isinstance(s, str | Path) else s.files)]
     return [Path("/dev/stdin") if str(file) == "-" else file for file in files]
 
 
@@ -35,7 +36,7 @@ class Output:
         """Whether anyone gets the whole table."""
         return self.as_json or self.out is not None
 
-    def check(self, *inputs: Table | str | None) -> None:
+    def check(self, *inputs: Table | Path | str | None) -> None:
         from likelier.tables.writing import check_output
 
         if self.out == "-" and self.as_json:
@@ -55,6 +56,10 @@ class Output:
             write_stream(table, ".json" if self.as_json else ".csv", sys.stdout.buffer)
         else:
             print(answer)
+
+    def report(self, result: Result) -> None:
+        terminal.note(result.notes)
+        self.deliver(result.table, result.text(notes=False))
 
 
 json_option = click.option(

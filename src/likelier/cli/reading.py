@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,8 @@ from likelier.cli.options import assignments, group
 
 if TYPE_CHECKING:
     from likelier.tables.table import Table
+
+_SEPARATORS: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass
@@ -27,11 +29,13 @@ class Reading:
     missing: tuple[str, ...]
     types: dict[str, str]
 
-    def open(self, path: str, *, for_model: bool = False) -> Table:
+    @property
+    def options(self) -> dict[str, Any]:
+        return asdict(self) | {"separator": _SEPARATORS.get(self.separator, self.separator)}
+
+    def open(self, path: object, *, for_model: bool = False) -> Table:
         """Open a file. One that is ``for_model`` to score takes its types from the model."""
-        options = asdict(self)
-        if self.separator in ("tab", "\\t"):
-            options["separator"] = "\t"
+        options = self.options
         if for_model:
             del options["types"]
         return lk.scan(path, **options)

@@ -16,6 +16,8 @@ _ROWS = 30
 def _cell(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
     return figure(value) if isinstance(value, float) else printable(str(value))
 
 
@@ -29,7 +31,7 @@ def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
 
     columns = []
     for series in frame.head(rows):
-        cells = [printable(series.name), *map(_cell, series)]
+        cells = [printable(series.name), *map(_cell, series.to_list())]
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
         sides = (gaps, cells) if series.dtype.is_numeric() else (cells, gaps)

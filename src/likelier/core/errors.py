@@ -4,7 +4,9 @@ import shlex
 import sys
 import warnings
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
+from typing import Any
 
 from likelier.core.words import listed, quoted
 
@@ -54,3 +56,18 @@ def check_whole(name: str, value: object, least: int) -> None:
         raise LikelierError(
             f"{name} must be a whole number of at least {least}, not {quoted(value)}."
         )
+
+
+def check_number(name: str, value: Any, least: float = 0, most: float = inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= most:
+        span = f"of at least {least:g}" if most == inf else f"from {least:g} to {most:g}"
+        raise LikelierError(f"{name} must be a number {span}, not {quoted(value)}.")
+    return float(value)
+
+
+def check_chance(name: str, value: Any, example: float) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise LikelierError(
+            f"{name} must lie between 0 and 1, like {example}, not {quoted(value)}."
+        )
+    return float(value)

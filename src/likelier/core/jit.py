@@ -42,14 +42,29 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
             return super().load_overload(signature, context)
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile on first call, and keep the machine code on disk wherever that is possible."""
+def _cached(function: _Function, **options: bool) -> _Function:
     try:
-        compiled = numba.njit(cache=True, **_OPTIONS)(function)
+        compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
         compiled._cache = _LightCache(function)
     except RuntimeError:  # No cache folder is writable.
-        compiled = numba.njit(**_OPTIONS)(function)
+        compiled = numba.njit(**_OPTIONS, **options)(function)
     return cast(_Function, compiled)
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first call, and keep the machine code on disk wherever that is possible."""
+    return _cached(function)
+
+
+def bare_kernel(function: _Function) -> _Function:
+    """A kernel that makes no array, and so need not count references as it passes arrays on."""
+    return _cached(function, _nrt=False)
+
+
+def step(function: _Function) -> _Function:
+    """A part of a bare kernel, which Python cannot call."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+    return cast(_Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

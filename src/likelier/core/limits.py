@@ -20,5 +20,11 @@ SAMPLE_ROWS = 4_000_000
 SAMPLE_CELLS = 200_000_000
 #: Characters in a loss formula.
 FORMULA_LENGTH = 500
+#: Baskets, and the items in all of them together.
+BASKETS = 100_000_000
+BASKET_ENTRIES = 500_000_000
+#: Items in a significant rule, and the itemsets tested for each size; past that the threshold rises.
+TESTED_SIZE = 6
+TESTED_SETS = 1_000_000
 #: Bytes in a saved model.
 SAVED_BYTES = 2**30

@@ -33,8 +33,14 @@ class Result:
     def shown_tables(self) -> list[pl.DataFrame]:
         return [self.table]
 
+    def findings(self) -> list[str]:
+        """Sentences that follow the answer."""
+        return []
+
     def text(self, *, notes: bool = True) -> str:
-        parts = [printable(self.answer), *map(text_table, self.shown_tables())]
+        found = "\n".join(map(printable, self.findings()))
+        tables = (text_table(table) for table in self.shown_tables() if table.height)
+        parts = [printable(self.answer), *filter(None, [found]), *tables]
         if notes and self.notes:
             parts.append("\n".join(map(printable, self.notes)))
         return "\n\n".join(parts)
@@ -45,4 +51,5 @@ class Result:
     def _repr_html_(self) -> str:
         tables = "".join(map(html_table, self.shown_tables()))
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        return f"<p><strong>{escape(self.answer)}</strong></p>{tables}<ul>{notes}</ul>"
+        found = "".join(f"<p>{escape(finding)}</p>" for finding in self.findings())
+        return f"<p><strong>{escape(self.answer)}</strong></p>{found}{tables}<ul>{notes}</ul>"

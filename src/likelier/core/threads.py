@@ -3,9 +3,9 @@ so a result does not depend on how many there are."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -80,3 +80,22 @@ def spread(
     if failures:
         raise failures[min(failures)]
     return [answers[position] for position in range(len(items))]
+
+
+def watched(
+    work: Callable[[], _Answer], watch: Callable[[], object], stop: Callable[[], object]
+) -> _Answer:
+    """Do ``work`` on a thread of its own, and call ``watch`` every few milliseconds meanwhile.
+
+    Python hears Ctrl-C only on the main thread, and never inside a kernel. Here it does hear it, and
+    calls ``stop``, after which the work must soon end.
+    """
+    with ThreadPoolExecutor(1, "likelier") as pool:
+        try:
+            future = pool.submit(copy_context().run, work)
+            while not wait([future], timeout=0.01).done:
+                watch()
+        except BaseException:
+            stop()
+            raise
+    return future.result()

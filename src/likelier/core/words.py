@@ -60,3 +60,14 @@ def figure(value: float, digits: int = 3) -> str:
     decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
     text = f"{value:,.{decimals}f}"
     return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def percent(share: float, digits: int = 3) -> str:
+    """A share that is not quite all never shows as 100%.
+
+    >>> percent(0.28), percent(0.99996, 2)
+    ('28%', '99.996%')
+    """
+    while share < 1 and figure(100 * share, digits) == "100" and digits < 17:
+        digits += 1
+    return f"{figure(100 * share, digits)}%"

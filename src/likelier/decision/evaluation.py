@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +14,7 @@ from likelier.core.result import Result
 from likelier.core.words import counted, figure, quoted
 from likelier.decision.metrics import Cases, Estimate
 from likelier.decision.policy import Policy, Stakes, first_least, picked, within_quota
+from likelier.estimation.intervals import normal_quantile
 from likelier.tables.labels import label_text
 from likelier.tables.names import distinct_names
 
@@ -45,12 +44,6 @@ class Evaluation(Result):
     def shown_tables(self) -> list[pl.DataFrame]:
         names = {name: f"truly {name}" for name in self.confusion.columns[1:]}
         return [self.table, self.confusion.rename(names)]
-
-
-def normal_quantile(level: float) -> float:
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise LikelierError(f"level must lie between 0 and 1, like 0.95, not {quoted(level)}.")
-    return NormalDist().inv_cdf(0.5 + level / 2)
 
 
 def assess(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.core.arrays import Flags, Floats, Ints
+from likelier.estimation import intervals
 
 _CALIBRATION_BINS = 10
 
@@ -105,9 +106,4 @@ class Cases(NamedTuple):
 
 
 def wilson(rate: float, count: float, z: float) -> Estimate:
-    imagined = z * z / count
-    centre = (rate + imagined / 2) / (1 + imagined)
-    margin = math.sqrt(imagined * rate * (1 - rate) + imagined**2 / 4) / (1 + imagined)
-    return Estimate(
-        rate, max(min(centre - margin, rate), 0.0), min(max(centre + margin, rate), 1.0)
-    )
+    return Estimate(rate, *map(float, intervals.wilson(rate, count, z)))

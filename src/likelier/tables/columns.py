@@ -1,6 +1,7 @@
 """Columns as the arrays that kernels take: floats, or codes with their labels."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from likelier.core.arrays import Codes, Floats, kernel_input
 from likelier.tables.labels import Label
-from likelier.tables.part import Batch
+from likelier.tables.part import Batch, stacked
 
 _PLAIN_NUMBERS = {pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt8, pl.UInt16, pl.UInt32}
 _MICROSECONDS_A_DAY = 86_400e6
@@ -81,6 +82,51 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
                 codes = np.fmin(codes, len(labels))
             found[name] = Coded(codes.astype(np.uint32), [*labels.to_list(), None])
     return [found[name] for name in names]
+
+
+def compacted(batches: Iterator[Batch]) -> pl.DataFrame:
+    """All rows of the typed columns, each column's text held as codes of its own."""
+    frames, dtypes = (
+        [],
+        defaultdict[str, pl.DataType](lambda: pl.Categorical(pl.Categories.random())),
+    )
+    for batch in batches:
+        frame = batch.frame[list(batch.types)]
+        text = [column for column in frame if column.dtype == pl.String]
+        frames.append(frame.with_columns(column.cast(dtypes[column.name]) for column in text))
+    return stacked(frames)
+
+
+def dictionary(series: pl.Series) -> tuple[Codes, pl.Series]:
+    """Like ``coded``, for a column with very many labels: no Python object is made for any.
+
+    The last label is the blank. Others may be unused, and come in no particular order.
+    """
+    if series.dtype == pl.String or series.dtype == pl.Null:
+        series = series.cast(pl.Categorical(pl.Categories.random()))
+    dtype = series.dtype
+    if isinstance(dtype, pl.Enum | pl.Categorical):
+        labels = dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()
+        codes = series.to_physical().cast(pl.UInt32)
+    elif dtype.is_integer() and (span := _span(series)) is not None:
+        labels = pl.int_range(*span, eager=True).cast(dtype)
+        codes = (series.cast(pl.Int64) - span[0] if span[0] else series).cast(pl.UInt32)
+    else:
+        series = series.fill_nan(None) if dtype.is_float() else series
+        labels = series.unique().drop_nulls()
+        places = pl.int_range(len(labels), dtype=pl.UInt32, eager=True)
+        codes = series.replace_strict(labels, places, default=None, return_dtype=pl.UInt32)
+    found: Codes = codes.fill_null(len(labels)).to_numpy().view()
+    found.setflags(write=False)
+    return found, labels.extend_constant(None, 1)
+
+
+def _span(series: pl.Series) -> tuple[int, int] | None:
+    """The range of whole numbers, if listing it costs little beside the column itself."""
+    low, high = series.min(), series.max()
+    if not isinstance(low, int) or not isinstance(high, int) or max(-low, high) > 2**62:
+        return None
+    return (low, high + 1) if high - low < len(series) // 2 + 100 else None
 
 
 def _is_brief(dtype: pl.Categorical, frame: pl.DataFrame) -> bool:

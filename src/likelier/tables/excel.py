@@ -15,7 +15,8 @@ from likelier.tables.part import Part, numbered, slices
 from likelier.tables.types import Options
 
 
-def sheet(file: File, options: Options) -> Part:
+def cells(file: File, options: Options) -> tuple[pl.DataFrame, list[str]]:
+    """The chosen sheet's grid, and notes."""
     try:
         if zipfile.is_zipfile(file.path):
             with zipfile.ZipFile(file.path) as archive:
@@ -29,15 +30,16 @@ def sheet(file: File, options: Options) -> Part:
         raise LikelierError(
             f"{file.name} is a damaged workbook, or another archive, to be unzipped first: {cause}"
         ) from error
+    if options.sheet is not None or len(book.sheet_names) == 1:
+        return grid, []
+    other = option("sheet", book.sheet_names[1])
+    return grid, [f"Read the first sheet of {file.name}, {quoted(name)}; {other} reads the next."]
+
+
+def sheet(file: File, options: Options) -> Part:
+    grid, notes = cells(file, options)
     top = grid.head(TOP_ROWS + max(options.header_rows or [0])).fill_null("").rows()
     header = find_header(file.name, top, options)
-    notes = header.notes
-    if options.sheet is None and len(book.sheet_names) > 1:
-        other = option("sheet", book.sheet_names[1])
-        notes = [
-            f"Read the first sheet of {file.name}, {quoted(name)}; {other} reads the next.",
-            *notes,
-        ]
     body = grid.slice(header.rows)
     return Part(
         file.name,
@@ -46,7 +48,7 @@ def sheet(file: File, options: Options) -> Part:
             numbered(slices(body), file.name, header.rows + 1), header.names, options
         ),
         typed=False,
-        notes=notes,
+        notes=[*notes, *header.notes],
     )
 
 

@@ -13,7 +13,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -55,6 +55,7 @@ class File:
     name: str
     path: Path
     spool: Spool
+    origin: Path
 
     def start(self, size: int) -> bytes:
         with self.path.open("rb") as stream:
@@ -64,7 +65,7 @@ class File:
         copy = self.spool.new()
         with copy.open("wb") as stream:
             stream.writelines(chunks)
-        return File(self.name, copy, self.spool)
+        return replace(self, path=copy)
 
 
 def expand(source: str | os.PathLike[str]) -> list[Path]:
@@ -82,7 +83,7 @@ def expand(source: str | os.PathLike[str]) -> list[Path]:
 
 def opened(path: Path) -> File:
     """Spool what cannot be read twice, and unpack what is compressed."""
-    file = File("standard input" if str(path) == "-" else str(path), path, Spool())
+    file = File("standard input" if str(path) == "-" else str(path), path, Spool(), path)
     if str(path) == "-":
         file = file.copy(_bounded(file, sys.stdin.buffer))
     elif not path.is_file():

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,29 @@ import polars as pl
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError
+from likelier.tables.files import File, as_utf8, expand, opened
 from likelier.tables.frames import as_frame
 from likelier.tables.part import IN_MEMORY, Part, numbered, slices, streamed
 from likelier.tables.types import Options
+
+_SIGNATURES = {
+    "parquet": (b"PAR1",),
+    "arrow": (b"ARROW1",),
+    "arrow stream": (b"\xff\xff\xff\xff",),
+    "workbook": (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+}
+_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\[?)\s*(?:\{\s*"|\]\s*$)')
 
 
 def open_source(source: object, options: Options) -> tuple[list[Part], list[Path]]:
     """The parts of a source, and the files that they are read from."""
     paths: Any = source if isinstance(source, list | tuple) else [source]
-    if paths and all(isinstance(path, str | os.PathLike) for path in paths):
-        from likelier.tables.files import expand
-
-        files = [file for path in paths for file in expand(path)]
-        parts = [_open_file(file, options) for file in files]
+    if paths and all(isinstance(path, str | os.PathLike | File) for path in paths):
+        found = open_files(paths)
+        files, parts = (
+            [file.origin for file in found],
+            [_open_file(file, options) for file in found],
+        )
     elif isinstance(source, pl.LazyFrame):
         files, parts = [], [_lazy(source, IN_MEMORY, first_row=0)]
     else:
@@ -48,25 +58,40 @@ def reading(name: object) -> Iterator[None]:
         raise LikelierError(f"Cannot read {name}: {str(error).splitlines()[0]}") from error
 
 
-def _open_file(path: Path, options: Options) -> Part:
-    from likelier.tables.delimited import delimited
-    from likelier.tables.files import as_utf8, opened
+def open_files(paths: Iterable[str | os.PathLike[str] | File]) -> list[File]:
+    files = []
+    for path in paths:
+        for each in [path] if isinstance(path, File) else expand(path):
+            with reading(each):
+                files.append(each if isinstance(each, File) else opened(each))
+    return files
 
-    with reading(path):
-        file = opened(path)
-        start = file.start(8)
-        if start.startswith(b"PAR1"):
+
+def format_of(file: File) -> str:
+    """One of the formats that have a signature, or else "text"."""
+    with reading(file.name):
+        start = file.start(4096)
+    signed = (name for name, signature in _SIGNATURES.items() if start.startswith(signature))
+    return next(signed, "json" if _JSON.match(start) else "text")
+
+
+def _open_file(file: File, options: Options) -> Part:
+    from likelier.tables.delimited import delimited
+
+    form = format_of(file)
+    with reading(file.name):
+        if form == "parquet":
             return _lazy(pl.scan_parquet(file.path, glob=False), file.name, 1, file.spool)
-        if start.startswith(b"ARROW1"):
+        if form == "arrow":
             return _lazy(pl.scan_ipc(file.path, glob=False), file.name, 1, file.spool)
-        if start.startswith(b"\xff\xff\xff\xff"):
+        if form == "arrow stream":
             return _eager(pl.read_ipc_stream(file.path), file.name, 1)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        if form == "workbook":
             from likelier.tables.excel import sheet
 
             return sheet(file, options)
         file, notes, _ = decoded = as_utf8(file, options.encoding)
-        if json := re.match(rb'(?:\xef\xbb\xbf)?\s*(\[?)\s*(?:\{\s*"|\]\s*$)', file.start(4096)):
+        if json := _JSON.match(file.start(4096)):
             content = file.path.read_bytes().removeprefix(b"\xef\xbb\xbf")
             read = pl.read_json if json[1] else pl.read_ndjson
             frame = read(content, infer_schema_length=None)

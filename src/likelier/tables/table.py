@@ -1,15 +1,14 @@
 """The one way in: every function and command takes its data through ``scan``."""
 
-import difflib
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
 import polars as pl
 
 from likelier.core import progress, threads
 from likelier.core.errors import LikelierError, warn
-from likelier.core.words import listed, quoted
+from likelier.core.words import listed
 from likelier.tables.conversion import Converter
 from likelier.tables.names import Columns
 from likelier.tables.part import Batch, Part, Restart, stacked
@@ -164,13 +163,7 @@ def scan(source: Data, **options: Any) -> Table:
         if options:
             raise LikelierError("This source is already open. Give all options to the first scan.")
         return source
-    if not options:
-        return Table(source, _DEFAULTS)
-    known = [option.name for option in fields(Options)]
-    for name in options.keys() - set(known):
-        near = difflib.get_close_matches(name, known, 1) or known
-        raise LikelierError(f"There is no option {quoted(name)}. Try {listed(near, 'or', 12)}.")
-    return Table(source, Options(**{k: v for k, v in options.items() if v is not None}))
+    return Table(source, Options.named(options) if options else _DEFAULTS)
 
 
 _DEFAULTS = Options()

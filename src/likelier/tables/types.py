@@ -1,14 +1,16 @@
 """What a column holds, and what the user may say about how a source is written."""
 
+import difflib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 import polars as pl
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError, check_choice, check_whole
+from likelier.core.words import listed, quoted
 
 Kind: TypeAlias = Literal["text", "boolean", "integer", "number", "date", "empty", "other"]
 
@@ -106,6 +108,14 @@ class Options:
             check_whole("header", row, 1)
         for name, kind in self.types.items():
             check_choice(f"The type of {name!r}", kind, ("text", "number", "date", "boolean"))
+
+    @classmethod
+    def named(cls, given: Mapping[str, Any]) -> "Options":
+        known = [option.name for option in fields(cls)]
+        for name in given.keys() - set(known):
+            near = difflib.get_close_matches(name, known, 1) or known
+            raise LikelierError(f"There is no option {quoted(name)}. Try {listed(near, 'or', 12)}.")
+        return cls(**{name: value for name, value in given.items() if value is not None})
 
     @property
     def header_rows(self) -> list[int] | None:

@@ -63,9 +63,20 @@ def _escaped(text: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
 
 
+def _flat(series: pl.Series) -> pl.Series:
+    """A list as one cell: its items between commas, in quotes where they hold a comma or a quote."""
+    if not isinstance(series.dtype, pl.List) or series.dtype.inner.is_nested():
+        return series
+    item = pl.element().cast(pl.String)
+    if not series.dtype.inner.is_numeric():
+        enclosed = '"' + item.str.replace_all('"', '""', literal=True) + '"'
+        item = pl.when(item.str.contains('[,"]')).then(enclosed).otherwise(item)
+    return series.list.eval(item).list.join(", ")
+
+
 def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
     def write_text(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-        safe = pl.DataFrame(list(map(_escaped, frame)))
+        safe = pl.DataFrame([_escaped(_flat(series)) for series in frame])
         safe.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
         safe.write_csv(stream, separator=separator)
 
@@ -75,6 +86,7 @@ def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
 def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
     import xlsxwriter
 
+    frame = pl.DataFrame(list(map(_flat, frame)))
     longest = frame.select(cs.string().str.len_chars().max().fill_null(0))
     too_long = any(length > _EXCEL_CHARACTERS for row in longest.iter_rows() for length in row)
     if frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS or too_long:

@@ -1,0 +1,163 @@
+"""Baskets from lists, and the labels of items from their spellings."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likelier.baskets.ragged import offsets_of
+from likelier.core.arrays import Codes, Ints
+from likelier.core.errors import LikelierError
+from likelier.core.words import counted, listed, quoted
+from likelier.tables.columns import dictionary
+from likelier.tables.labels import label_text
+from likelier.tables.readings import Reading, losslessly_typed
+
+
+@dataclass
+class Gathered:
+    """Rows of positions in ``spellings``, where a null is a blank."""
+
+    offsets: Ints
+    codes: Codes
+    spellings: pl.Series
+    notes: list[str]
+    ids: pl.Series | None = None
+
+    @property
+    def uses(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.spellings))
+
+    def note_blanks(self) -> None:
+        blank = self.spellings.is_null().to_numpy()
+        if count := int(np.count_nonzero(blank[self.codes])):
+            self.notes.append(f"Left out {counted(count, 'blank item')}.")
+
+    def tidy(self, missing: Collection[str] = (), *, typed: bool) -> None:
+        """Read the spellings as a table's text is read, and unite those that differ only in case or
+        spacing. Codes like 85123A and 85123a, and single letters, stay apart."""
+        self.spellings = as_labels(self.spellings)
+        if self.spellings.dtype != pl.String:
+            return
+        reading = Reading("text", escaped=not typed, keeps_na=True)
+        text, label = reading.present(self.spellings, missing), pl.col("label")
+        is_code = label.str.contains(r"^(?:\S*[0-9]\S*|.)$")
+        folded = label.str.to_lowercase().str.replace_all(r"\s+", " ")
+        frame = pl.DataFrame({"label": text, "uses": self.uses}).with_columns(
+            label=pl.when(pl.col("uses") > 0).then(label)
+        )
+        frame = frame.with_columns(key=pl.when(is_code).then(label).otherwise(folded))
+        text = frame["label"]
+        if frame["key"].n_unique() < text.n_unique():
+            ranked = frame.group_by("key", "label").agg(pl.sum("uses")).drop_nulls()
+            ranked = ranked.sort(["uses", "label"], descending=[True, False])
+            groups = ranked.group_by("key", maintain_order=True).agg(label)
+            text = frame["key"].replace_strict(
+                groups["key"], groups["label"].list.first(), default=None
+            )
+            mixed = groups.filter(label.list.len() > 1)["label"]
+            more = f", and likewise {len(mixed) - 1:,} more" * (len(mixed) > 1)
+            self.notes.append(f"Took {listed(mixed[0])} as one item{more}.")
+        numbers = text if typed else losslessly_typed(text)
+        self.spellings = numbers if numbers.dtype.is_integer() else text
+
+
+def as_labels(values: pl.Series) -> pl.Series:
+    """Whole numbers as such, and all else as text."""
+    if values.dtype.is_float():
+        values = values.fill_nan(None)
+        if ((values == values.round()) & (values.abs() < 2**53)).all():
+            return values.cast(pl.Int64)
+        return values.cast(pl.String).str.strip_suffix(".0")
+    return values if values.dtype.is_integer() else values.cast(pl.String)
+
+
+def gather(baskets: Any) -> Gathered:
+    """Items stay exactly as they are given."""
+    ids = None
+    if isinstance(baskets, Mapping):
+        ids, baskets = pl.Series(list(baskets), strict=False), baskets.values()
+    if isinstance(baskets, pl.Series) and isinstance(baskets.dtype, pl.List):
+        sizes, flat = flattened(baskets)
+    else:
+        held = _checked(baskets)
+        sizes = np.fromiter(map(len, held), np.int64, len(held))
+        flat = _column(list(chain.from_iterable(held)))
+    if flat.dtype == pl.Boolean or (isinstance(baskets, np.ndarray) and _is_one_hot(baskets)):
+        raise LikelierError(
+            "These look like rows of a one-hot table, not lists of items. "
+            "Give them to Baskets.from_columns, as a table with the items' names."
+        )
+    codes, spellings = dictionary(flat)
+    labels = as_labels(spellings)
+    if labels.dtype == pl.String:
+        labels = labels.set(labels.str.strip_chars() == "", None)
+    found = Gathered(offsets_of(sizes), codes, labels, [], ids)
+    if flat.has_nulls() or flat.dtype.is_float() or labels.null_count() > 1:
+        found.note_blanks()
+    return found
+
+
+def flattened(column: pl.Series) -> tuple[Ints, pl.Series]:
+    """The sizes of a column's lists, and their items end to end."""
+    sizes = column.list.len().fill_null(0)
+    flat = column.filter(sizes > 0).explode()
+    if flat.dtype.is_nested():
+        raise LikelierError("A basket holds items, which are text or numbers, not further lists.")
+    return sizes.to_numpy().astype(np.int64), flat
+
+
+def _is_one_hot(array: Any) -> bool:
+    return array.ndim == 2 and array.shape[1] > 2 and bool(((array == 0) | (array == 1)).all())
+
+
+def _checked(baskets: Any) -> Sequence[Collection[Any]]:
+    if (
+        isinstance(baskets, str | bytes)
+        or not isinstance(baskets, Iterable)
+        or hasattr(baskets, "columns")
+    ):
+        raise LikelierError(
+            f"Baskets takes lists of items, not {type(baskets).__name__}. There are also "
+            "Baskets.read for a file, Baskets.from_lines and Baskets.from_columns."
+        )
+    held = baskets if isinstance(baskets, list) else list(baskets)
+    if set(map(type, held)) <= {list, tuple, set, frozenset}:
+        return held
+    return list(_collections(held))
+
+
+def _collections(baskets: Iterable[Any]) -> Iterator[list[Any]]:
+    for position, basket in enumerate(baskets):
+        if basket is None or (isinstance(basket, float) and basket != basket):
+            basket = []
+        if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+            raise LikelierError(
+                f"Basket {position} is {quoted(basket)}, but must be a list of items, like ['a', 'b']."
+            )
+        yield basket.tolist() if isinstance(basket, np.ndarray) else list(basket)
+
+
+def _column(items: list[Any]) -> pl.Series:
+    try:
+        if type(next(iter(items), "")) in (str, int, bool):
+            return pl.Series(items)
+    except (TypeError, OverflowError):  # They are of several types.
+        pass
+    plain = [item.item() if isinstance(item, np.generic) else item for item in items]
+    plain = [
+        None if str(item) in ("nan", "<NA>", "NaT") and not isinstance(item, str) else item
+        for item in plain
+    ]
+    if all(item is None or (type(item) in (int, float) and abs(item) < 2**53) for item in plain):
+        return pl.Series(plain, dtype=pl.Float64, strict=False)
+    if all(item is None or isinstance(item, bool) for item in plain):
+        return pl.Series(plain)
+    if any(isinstance(item, list | set | dict) for item in plain):
+        raise LikelierError("A basket holds items, which are text or numbers, not further lists.")
+    return pl.Series(
+        [None if item is None else label_text(item) for item in plain], dtype=pl.String
+    )

@@ -1,0 +1,1 @@
+"""Estimates with their uncertainty: by design, by likelihood and by Bayes' rule."""
