@@ -7,7 +7,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import commands, naive_bayes, reading, scorecard
+from benchmarks import baskets, commands, naive_bayes, reading, scorecard
 
 SECTIONS = {
     "tables": scorecard.public_tables,
@@ -16,20 +16,31 @@ SECTIONS = {
     "bayes": naive_bayes.million_rows,
     "command": commands.adult,
     "reading": reading.large_files,
+    "itemsets": baskets.itemsets,
+    "rules": baskets.rules,
+    "mining": baskets.whole_jobs,
+    "significance": baskets.significance,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument(
-    "folder", type=Path, help="holds the public tables, or a folder 'tables' of them"
-)
+parser.add_argument("folder", type=Path, help="holds the public files, in folders by their kind")
 parser.add_argument("sections", nargs="*", help=f"some of {', '.join(SECTIONS)}; by default all")
 arguments = parser.parse_args()
-folder = arguments.folder / "tables" if (arguments.folder / "tables").is_dir() else arguments.folder
 warnings.simplefilter("ignore")
 
-libraries = ["likelier", "lightgbm", "scikit-learn", "pandas", "polars", "numba", "numpy"]
+libraries = [
+    "likelier",
+    "lightgbm",
+    "scikit-learn",
+    "pandas",
+    "polars",
+    "numba",
+    "numpy",
+    "pyfim",
+    "rusket",
+]
 versions = ", ".join(f"{name} {version(name)}" for name in libraries)
 print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
 for name in arguments.sections or SECTIONS:
     print(f"\n## {name}\n")
-    SECTIONS[name](folder)
+    SECTIONS[name](arguments.folder)

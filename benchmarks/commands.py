@@ -38,7 +38,7 @@ def measured(arguments, folder, **settings):
 
 
 def adult(folder):
-    table = pl.read_csv(folder / "adult.csv")
+    table = pl.read_csv(folder / "tables/adult.csv")
     decide = "-m likelier decide new.csv --history past.csv --target income --loss loss.csv"
     decide += " --out ours.csv"
     lines = {

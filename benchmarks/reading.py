@@ -13,9 +13,11 @@ from benchmarks.measuring import applications, show, side_by_side
 def large_files(folder):
     tables = {
         "Synthetic loans: 5 text, 5 whole, 1 decimal": applications(300_000, seed=4),
-        "Adult, repeated: 9 text, 6 whole": lk.read(folder / "adult.csv"),
-        "Taiwan, repeated: 3 text, 8 whole, 13 decimal": lk.read(folder / "taiwan_default.csv"),
-        "Spambase, repeated: 3 whole, 55 decimal": lk.read(folder / "spambase.csv"),
+        "Adult, repeated: 9 text, 6 whole": lk.read(folder / "tables/adult.csv"),
+        "Taiwan, repeated: 3 text, 8 whole, 13 decimal": lk.read(
+            folder / "tables/taiwan_default.csv"
+        ),
+        "Spambase, repeated: 3 whole, 55 decimal": lk.read(folder / "tables/spambase.csv"),
     }
     rows = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -76,7 +76,7 @@ def speeds(fit, peer_fit, predict, peer_predict):
 def public_tables(folder):
     losses, times = [], []
     for name, target in TARGETS.items():
-        frame, features, classes = prepared(lk.read(folder / f"{name}.csv"), target)
+        frame, features, classes = prepared(lk.read(folder / f"tables/{name}.csv"), target)
         folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(classes, classes))
         ours, default, *taken = np.mean(
             [race(frame, features, classes, target, *f, 5) for f in folds], axis=0
@@ -100,7 +100,7 @@ def german_credit(folder):
     rows = []
     for model in lk.Scorecard, lk.NaiveBayes:
         runs = [
-            lk.cross_validate(model, folder / "german_credit.csv", "class", loss, seed=s)
+            lk.cross_validate(model, folder / "tables/german_credit.csv", "class", loss, seed=s)
             for s in range(20)
         ]
         own = [run["loss"] for run in runs]

@@ -141,7 +141,7 @@ def _affordable(stock: Stock, target: Target, earlier: list[int]) -> tuple[int, 
 
     count = max([target.min_count, *earlier])
     if (logs := attempt(count)) is None:
-        count, logs = room.descend(attempt, stock.most, count + 1, finest=0.9)
+        count, logs = room.descend(attempt, stock.most, count + 1, finest=0.8)
     return count, expanded(stock, target, logs or [])
 
 
@@ -172,6 +172,8 @@ class _Tester:
             productive(index, rows[own], stock.size, limit, scratch, counts, log_p[own], sides[own])
 
         threading.spread(screen, range(0, len(rows), _SETS_A_TASK), 100 * len(rows))
+        if size == 2:  # Rounding must not decide which way round a pair comes first.
+            log_p[:, 1] = log_p[:, 0]
         if target.one_of:
             log_p[~np.isin(members, target.one_of)] = 0
         if self._strata.count > 1:
@@ -180,8 +182,6 @@ class _Tester:
         after = stock.counts[members[kept, position]]
         log = np.stack([rows[kept], 1 << position, sides[kept, position], after], axis=1)
         table = rule_table(stock, Logged(sets, [log.astype(np.uint32).ravel()]))
-        if size == 2:  # Rounding must not decide which way round a pair comes first.
-            log_p[:] = np.where(log_p <= limit, log_p, -np.inf).max(axis=1, keepdims=True)
         return table.with_columns(p_value=log_p[kept, position] + self._log_penalty(size))
 
     def _retest(self, members: Codes, limit: float, log_p: Floats) -> None:

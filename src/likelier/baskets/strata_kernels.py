@@ -7,9 +7,6 @@ from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.instructions import at, popcount
 from likelier.core.jit import bare_kernel, step
 
-#: A Mantel-Haenszel score below this is not worth refining.
-_HOPELESS = 1.0
-
 
 @bare_kernel
 def tally(
@@ -79,8 +76,9 @@ def _log_tail(score: float) -> float:
 
 
 @step
-def _log_stratified(margins: Floats, strata: int, observed: float) -> float:
-    """The log p-value of so many baskets with both sides, given each stratum's margins.
+def _log_stratified(margins: Floats, strata: int, observed: float, limit: float) -> float:
+    """The log p-value of so many baskets with both sides, given each stratum's margins; or 0 if
+    the Mantel-Haenszel score leaves it no hope of reaching the limit.
 
     This is Skovgaard's double saddlepoint approximation to the exact conditional test, with his
     second continuity correction. Unlike a chi-square, it holds far into the tail of small counts.
@@ -90,7 +88,7 @@ def _log_stratified(margins: Floats, strata: int, observed: float) -> float:
         left, right, total = margins[stratum, 0], margins[stratum, 1], margins[stratum, 2]
         excess -= left * right / total
         variance += left * right * (total - left) * (total - right) / total**3
-    if excess <= _HOPELESS * math.sqrt(variance) or not strata:
+    if excess <= math.sqrt(max(-limit - 3, 1.0) * variance) or not strata:
         return 0.0
     low, high = 0.0, 50.0
     log_odds = math.log1p(excess / variance)
@@ -102,7 +100,7 @@ def _log_stratified(margins: Floats, strata: int, observed: float) -> float:
             neither = total - left - right + both
             gap -= both
             variance += 1 / (1 / both + 1 / (left - both) + 1 / (right - both) + 1 / neither)
-        if abs(gap) < 1e-6 * variance:
+        if abs(gap) < 1e-5 * math.sqrt(variance):
             break
         low, high = (log_odds, high) if gap > 0 else (low, log_odds)
         log_odds += gap / variance
@@ -135,6 +133,8 @@ def retest(counts: Codes, limit: float, margins: Floats, log_p: Floats) -> None:
         for position in range(log_p.shape[1]):
             then, worst = 1 << position, log_p[row, position]
             part = side = whole ^ then
+            if whole == 3 and position and log_p[row, 0] <= limit:  # A pair is one test.
+                worst, part = log_p[row, 0], 0
             while part and worst <= limit:
                 part, strata, observed = (part - 1) & side, 0, 0.0
                 for stratum in range(counts.shape[2]):
@@ -144,5 +144,5 @@ def retest(counts: Codes, limit: float, margins: Floats, log_p: Floats) -> None:
                         margins[strata, 0], margins[strata, 1] = left, right
                         margins[strata, 2] = total
                         strata, observed = strata + 1, observed + counts[whole, row, stratum]
-                worst = max(worst, _log_stratified(margins, strata, observed))
+                worst = max(worst, _log_stratified(margins, strata, observed, limit))
             log_p[row, position] = worst

@@ -22,6 +22,8 @@ from likelier.core.jit import bare_kernel, step
 #: A logged rule is its set, the mask of its consequent, and the counts of its two sides.
 RULE = 4
 _LOW = 2**32 - 1
+_LOG_FACTORIALS = np.array([math.lgamma(count + 1) for count in range(2048)])
+_STIRLING = math.log(2 * math.pi) / 2
 _MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
@@ -216,8 +218,15 @@ def count_candidates(index: Index, order: Ints, groups: Ints, keys: Any, out: In
 
 
 @step
+def _log_factorial(count: int) -> float:
+    if count < len(_LOG_FACTORIALS):
+        return _LOG_FACTORIALS[at(count)]  # type: ignore[no-any-return]
+    return (count + 0.5) * math.log(count) - count + _STIRLING + 1 / (12 * count)
+
+
+@step
 def _log_choose(whole: int, part: int) -> float:
-    return math.lgamma(whole + 1.0) - math.lgamma(part + 1.0) - math.lgamma(whole - part + 1.0)
+    return _log_factorial(whole) - _log_factorial(part) - _log_factorial(whole - part)
 
 
 @step
@@ -230,7 +239,7 @@ def _log_fisher(both: int, left: int, right: int, total: int, limit: float) -> f
     if first > limit:
         return 0.0
     term = tail = 1.0
-    while term > 1e-12 * tail:
+    while term > 1e-9 * tail:
         term *= (left - both) / (both + 1) * (right - both) / (total - left - right + both + 1)
         tail, both = tail + term, both + 1
     return first + math.log(tail)
