@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def gather(baskets: Any) -> Gathered:
     else:
         held = _checked(baskets)
         sizes = np.fromiter(map(len, held), np.int64, len(held))
-        flat = _column(list(chain.from_iterable(held)))
+        flat = _column(reduce(iadd, held, []))
     if flat.dtype == pl.Boolean or (isinstance(baskets, np.ndarray) and _is_one_hot(baskets)):
         raise LikelierError(
             "These look like rows of a one-hot table, not lists of items. "

@@ -66,10 +66,13 @@ class Watch:
     def size(self) -> Size:
         return Size(*(sum(float(own[i]) for own in self._totals) for i in (0, 1)))
 
-    def over(self, name: str, work: Callable[[], _Answer]) -> _Answer | None:
+    def over(
+        self, name: str, work: Callable[[], _Answer], *, brief: bool = False
+    ) -> _Answer | None:
+        """Do the work; None if its answer does not fit. What is surely ``brief`` needs no watching."""
         try:
             with progress.watcher.task(name):
-                answer = threads.watched(work, self._look, self._stop)
+                answer = work() if brief else threads.watched(work, self._look, self._stop)
         except MemoryError:
             self._stop()
             return None

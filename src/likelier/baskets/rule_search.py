@@ -73,7 +73,7 @@ def find_rules(stock: Stock, target: Target, demands: Demands, watch: Watch) -> 
         firsts = range(0, len(sets.counts), _SETS_A_TASK)
         return threads.spread(find, firsts, 4 * len(sets.rows.items))
 
-    logs = watch.over("Finding rules", work)
+    logs = watch.over("Finding rules", work, brief=len(sets.counts) < 10 * _SETS_A_TASK)
     return watch if logs is None else Logged(sets, logs)
 
 

@@ -136,7 +136,8 @@ class _Search:
 
         candidates = int(root["open"]) if root["fixed"] < self._query.max_size else 0
         # The frequent items have the most baskets, so their tasks get the fewest items.
-        cuts = {candidates * task * (task + 9) // (_TASKS * (_TASKS + 9)) for task in range(_TASKS)}
+        tasks = min(4 + self._entries // 8192, _TASKS)
+        cuts = {candidates * task * (task + 9) // (tasks * (tasks + 9)) for task in range(tasks)}
         spans = list(pairwise(sorted({*cuts, candidates})))
         logs = threads.spread(explore, spans, self._entries * candidates)
         return [top.log[: int(top.totals[2])], *logs]
