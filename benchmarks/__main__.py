@@ -7,7 +7,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import baskets, commands, naive_bayes, reading, scorecard
+from benchmarks import baskets, commands, estimation, naive_bayes, reading, scorecard
 
 SECTIONS = {
     "tables": scorecard.public_tables,
@@ -16,6 +16,9 @@ SECTIONS = {
     "bayes": naive_bayes.million_rows,
     "command": commands.adult,
     "reading": reading.large_files,
+    "reference": estimation.reference,
+    "coverage": estimation.coverage,
+    "estimates": estimation.speed,
     "itemsets": baskets.itemsets,
     "rules": baskets.rules,
     "mining": baskets.whole_jobs,

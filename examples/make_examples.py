@@ -74,7 +74,7 @@ def applications(count, seed, first_number=1):
 
 
 def shopping(count, seed):
-    """Baskets of very different sizes. Only the items of one meal have anything to do with each other."""
+    """Baskets of very different sizes. Only the items of one meal go together."""
     random = np.random.default_rng(seed)
     goods, baskets = [*STAPLES, *(item for meal in MEALS for item in meal)], []
     shares = 1 / np.arange(3, len(goods) + 3)

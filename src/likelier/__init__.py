@@ -20,6 +20,22 @@ if TYPE_CHECKING:
     from likelier.core.result import Result as Result
     from likelier.decision.loss import Loss as Loss
     from likelier.decision.rule import decide as decide
+    from likelier.estimation.beliefs.beta import Beta as Beta
+    from likelier.estimation.beliefs.dirichlet import Dirichlet as Dirichlet
+    from likelier.estimation.beliefs.gamma import Gamma as Gamma
+    from likelier.estimation.beliefs.normal import Normal as Normal
+    from likelier.estimation.beliefs.normal import NormalInverseGamma as NormalInverseGamma
+    from likelier.estimation.bootstrap import bootstrap as bootstrap
+    from likelier.estimation.comparison import compare as compare
+    from likelier.estimation.likelihood.families import fisher_information as fisher_information
+    from likelier.estimation.likelihood.fit import fit as fit
+    from likelier.estimation.means import mean as mean
+    from likelier.estimation.means import ratio as ratio
+    from likelier.estimation.means import total as total
+    from likelier.estimation.means import variance as variance
+    from likelier.estimation.proportions import proportion as proportion
+    from likelier.estimation.quantiles import quantile as quantile
+    from likelier.estimation.simulation import simulate as simulate
     from likelier.tables.table import read as read
     from likelier.tables.table import scan as scan
     from likelier.tables.writing import write as write
@@ -28,20 +44,36 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Baskets": "baskets.baskets",
+    "Beta": "estimation.beliefs.beta",
+    "Dirichlet": "estimation.beliefs.dirichlet",
+    "Gamma": "estimation.beliefs.gamma",
     "LikelierError": "core.errors",
     "LikelierWarning": "core.errors",
     "Loss": "decision.loss",
     "NaiveBayes": "classify.naive_bayes",
+    "Normal": "estimation.beliefs.normal",
+    "NormalInverseGamma": "estimation.beliefs.normal",
     "Result": "core.result",
     "Scorecard": "classify.scorecard",
+    "bootstrap": "estimation.bootstrap",
+    "compare": "estimation.comparison",
     "cross_validate": "classify.validation",
     "decide": "decision.rule",
+    "fisher_information": "estimation.likelihood.families",
+    "fit": "estimation.likelihood.fit",
     "itemsets": "baskets.itemsets",
     "load": "classify.saved",
+    "mean": "estimation.means",
+    "proportion": "estimation.proportions",
+    "quantile": "estimation.quantiles",
+    "ratio": "estimation.means",
     "read": "tables.table",
     "rules": "baskets.rules",
     "scan": "tables.table",
     "significant_rules": "baskets.significance",
+    "simulate": "estimation.simulation",
+    "total": "estimation.means",
+    "variance": "estimation.means",
     "write": "tables.writing",
 }
 __all__ = list(_HOMES)

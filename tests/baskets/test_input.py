@@ -63,7 +63,7 @@ def test_numbers_are_numbers_unless_they_are_codes(saved):
         ["007", "7"],
         ["85123A", "85123a"],
     ]
-    assert list(lk.Baskets.read(saved('7" tape,"nuts, salted"\ntea,jam\n')))[0] == [
+    assert next(iter(lk.Baskets.read(saved('7" tape,"nuts, salted"\ntea,jam\n')))) == [
         '7" tape',
         "nuts, salted",
     ]
@@ -92,7 +92,7 @@ def test_blanks_are_left_out_with_a_note():
     "given",
     [
         [[1, 2], [2]],
-        ({item for item in basket} for basket in [[1, 2], [2]]),
+        (set(basket) for basket in [[1, 2], [2]]),
         [np.array([1, 2]), [np.int64(2)]],
         np.array([[1, 2], [2, np.nan]]),
         pl.Series([[1, 2], [2]]),

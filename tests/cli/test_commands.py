@@ -1,30 +1,14 @@
 import json
 import shlex
-import shutil
 import subprocess
 import sys
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
 import likelier as lk
-from likelier.cli import likelier
 
 PAST = "--history loans.csv --target outcome"
-
-
-@pytest.fixture
-def run(root, tmp_path, monkeypatch):
-    shutil.copytree(root / "examples", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def invoke(line, code=0, **options):
-        result = CliRunner().invoke(likelier, shlex.split(line), catch_exceptions=False, **options)
-        assert result.exit_code == code, result.stderr
-        return result
-
-    return invoke
 
 
 def test_decide_gives_the_librarys_answer_beside_the_input(run):

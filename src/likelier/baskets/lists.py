@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from likelier.baskets.ragged import offsets_of
-from likelier.core.arrays import Codes, Ints
+from likelier.core.arrays import Codes, Ints, offsets_of
 from likelier.core.errors import LikelierError
-from likelier.core.words import counted, listed, quoted
+from likelier.core.words import counted, quoted
 from likelier.tables.columns import dictionary
-from likelier.tables.labels import label_text
+from likelier.tables.labels import label_text, united
 from likelier.tables.readings import Reading, losslessly_typed
 
 
@@ -44,24 +43,10 @@ class Gathered:
         if self.spellings.dtype != pl.String:
             return
         reading = Reading("text", escaped=not typed, keeps_na=True)
-        text, label = reading.present(self.spellings, missing), pl.col("label")
-        is_code = label.str.contains(r"^(?:\S*[0-9]\S*|.)$")
-        folded = label.str.to_lowercase().str.replace_all(r"\s+", " ")
-        frame = pl.DataFrame({"label": text, "uses": self.uses}).with_columns(
-            label=pl.when(pl.col("uses") > 0).then(label)
-        )
-        frame = frame.with_columns(key=pl.when(is_code).then(label).otherwise(folded))
-        text = frame["label"]
-        if frame["key"].n_unique() < text.n_unique():
-            ranked = frame.group_by("key", "label").agg(pl.sum("uses")).drop_nulls()
-            ranked = ranked.sort(["uses", "label"], descending=[True, False])
-            groups = ranked.group_by("key", maintain_order=True).agg(label)
-            text = frame["key"].replace_strict(
-                groups["key"], groups["label"].list.first(), default=None
-            )
-            mixed = groups.filter(label.list.len() > 1)["label"]
-            more = f", and likewise {len(mixed) - 1:,} more" * (len(mixed) > 1)
-            self.notes.append(f"Took {listed(mixed[0])} as one item{more}.")
+        text, uses = reading.present(self.spellings, missing), self.uses
+        text = text.scatter(np.flatnonzero(uses == 0), None)
+        text, notes = united(text, uses, " as one item", apart=r"\S*[0-9]\S*|.")
+        self.notes += notes
         numbers = text if typed else losslessly_typed(text)
         self.spellings = numbers if numbers.dtype.is_integer() else text
 

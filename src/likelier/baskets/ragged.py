@@ -7,13 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from likelier.baskets import layout_kernels
-from likelier.core.arrays import Codes, Flags, Ints
-
-
-def offsets_of(sizes: NDArray[Any]) -> Ints:
-    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
-    return offsets
+from likelier.core.arrays import Codes, Flags, Ints, offsets_of, spans
 
 
 class Ragged(NamedTuple):
@@ -36,10 +30,7 @@ class Ragged(NamedTuple):
         return np.diff(self.offsets)
 
     def take(self, rows: Ints) -> "Ragged":
-        starts = self.offsets[rows]
-        sizes = self.offsets[rows + 1] - starts
-        offsets = offsets_of(sizes)
-        entries = np.repeat(starts - offsets[:-1], sizes) + np.arange(offsets[-1])
+        offsets, entries = spans(self.offsets, rows)
         return Ragged(offsets, self.items[entries])
 
     @property
@@ -64,7 +55,7 @@ class Ragged(NamedTuple):
 
 def grouped(keys: Codes, count: int) -> Ragged:
     """For each key below ``count``, the positions that have it."""
-    singles = Ragged(np.arange(len(keys) + 1), np.require(keys, np.uint32, "CW"))
+    singles = Ragged(np.arange(len(keys) + 1), np.require(keys, np.uint32, ["C", "W"]))
     return singles.transposed(np.bincount(keys, minlength=count))
 
 

@@ -9,13 +9,13 @@ import polars as pl
 
 from likelier.baskets import lists, text_lines
 from likelier.baskets.lists import Gathered
-from likelier.baskets.ragged import Ragged, grouped, offsets_of, stacked
+from likelier.baskets.ragged import Ragged, grouped, stacked
 from likelier.baskets.stock import check_extent
-from likelier.core.arrays import Flags, Ints, kernel_input
+from likelier.core.arrays import Flags, Ints, kernel_input, offsets_of
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
 from likelier.summaries.bins import find_edges, range_text
-from likelier.tables.columns import compacted, dictionary, numbers
+from likelier.tables.columns import compacted, dictionary, frequencies, numbers
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch
 from likelier.tables.table import Table
@@ -59,15 +59,8 @@ def gather(
 
 
 def _repeats(table: Table, name: str, width: int) -> Ints:
-    def read(batch: Batch) -> Ints:
-        (values,) = numbers(batch, [name])
-        if len(bad := np.flatnonzero(~((values >= 0) & (values == np.floor(values))))):
-            raise LikelierError(
-                f"{batch.place(bad[0])}: {quoted(name)} must be a whole number of 0 or more."
-            )
-        return np.minimum(values, 2**32).astype(np.int64)
-
-    repeats = np.concatenate(table.map(read, {name: NUMBER}))
+    parts = table.map(lambda batch: frequencies(batch, name), {name: NUMBER})
+    repeats = np.minimum(np.concatenate(parts), 2**32).astype(np.int64)
     check_extent(int(repeats.sum()), int(repeats.sum()) * width)
     return repeats
 

@@ -24,7 +24,7 @@ from likelier.baskets.subset_kernels import productive
 from likelier.core import limits, progress
 from likelier.core import threads as threading
 from likelier.core.arrays import Codes, Floats
-from likelier.core.errors import LikelierError, check_chance, check_number, check_whole, option
+from likelier.core.errors import check_chance, check_number, check_whole, option
 from likelier.core.words import counted, figure, percent
 
 _FEWEST_BASKETS = 5
@@ -84,9 +84,7 @@ def significant_rules(
     [(['tea'], 60, 2.0)]
     """
     check_chance("alpha", alpha, 0.05)
-    check_whole("max_size", max_size, 2)
-    if max_size > limits.TESTED_SIZE:
-        raise LikelierError(f"max_size can be at most {limits.TESTED_SIZE} for significant rules.")
+    check_whole("max_size", max_size, 2, limits.TESTED_SIZE)
     if top is not None:
         check_whole("top", top, 1)
     confidence, lift = (
@@ -98,7 +96,8 @@ def significant_rules(
         stock = held.stock
         floor = room.least_count(min_support, min_count, stock.size) or _FEWEST_BASKETS
         target = Target.asked(stock, 2, max_size, containing, consequent).at(floor)
-        tester, tables, reaches = _Tester(stock, target, alpha), [], []
+        tester, tables = _Tester(stock, target, alpha), []
+        reaches: list[int] = []
         for size in range(2, max_size + 1):
             with progress.watcher.task(f"Testing rules of {size} items"):
                 count, sets = _affordable(stock, Target(floor, max_size=size), reaches[-1:])

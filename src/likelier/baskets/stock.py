@@ -12,9 +12,9 @@ from arro3.core import Array, list_array
 from numpy.typing import NDArray
 
 from likelier.baskets.layout_kernels import recode_rows
-from likelier.baskets.ragged import Ragged, offsets_of
+from likelier.baskets.ragged import Ragged
 from likelier.core import limits
-from likelier.core.arrays import Codes, Ints
+from likelier.core.arrays import Codes, Ints, frozen, offsets_of
 from likelier.core.errors import LikelierError
 from likelier.core.words import listed, quoted
 from likelier.tables.labels import LabelIndex, label_text
@@ -56,9 +56,7 @@ class Stock:
         places = (spellings.rank("dense") - 1).fill_null(len(labels)).to_numpy(writable=True)
         seen = np.zeros((len(labels) + 1, 2), dtype=np.int64)
         ends, items = np.zeros(len(offsets), dtype=np.int64), np.empty(len(codes), dtype=np.uint32)
-        codes = codes.view()
-        codes.setflags(write=False)
-        recode_rows(offsets, codes, places.astype(np.uint32), seen, ends, items)
+        recode_rows(offsets, frozen(codes), places.astype(np.uint32), seen, ends, items)
         counts, rows = seen[:-1, 1], Ragged(ends, items[: ends[-1]])
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         # Turning the rows into columns and back sorts them all at once.
@@ -120,7 +118,7 @@ class Stock:
     def value_type(self) -> np.dtype[Any]:
         if not isinstance(self.dtype, pl.Enum):
             return np.dtype(np.uint32)
-        return pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype
+        return np.dtype(pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype)
 
     def lists(self, name: str, rows: Ragged) -> pl.Series:
         """Rows of values as a column of lists of labels, which shares their memory."""

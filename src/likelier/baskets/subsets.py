@@ -7,13 +7,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from likelier.baskets import subset_kernels as kernels
-from likelier.baskets.ragged import Ragged, offsets_of, stacked
+from likelier.baskets.ragged import Ragged, stacked
 from likelier.baskets.room import Room, Size
 from likelier.baskets.search import Sets
 from likelier.baskets.stock import Stock
 from likelier.baskets.strata import Strata
 from likelier.baskets.subset_kernels import Index
-from likelier.core.arrays import Ints
+from likelier.core.arrays import Ints, offsets_of
 
 
 def scratch(cells: int = 64) -> NDArray[np.uint64]:

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from likelier.baskets.lists import Gathered, flattened
-from likelier.baskets.ragged import Ragged, offsets_of, stacked
+from likelier.baskets.ragged import Ragged, stacked
 from likelier.baskets.stock import check_extent
 from likelier.core import progress
-from likelier.core.arrays import Ints
+from likelier.core.arrays import Ints, offsets_of
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, quoted
 from likelier.tables.files import File, as_utf8, undecodable

@@ -9,11 +9,15 @@ import click
 
 from likelier import __version__
 from likelier.cli import terminal
+from likelier.cli.compare import compare
 from likelier.cli.decide import decide
+from likelier.cli.estimate import estimate
 from likelier.cli.evaluate import evaluate
 from likelier.cli.explain import explain
+from likelier.cli.fit import fit
 from likelier.cli.itemsets import itemsets
 from likelier.cli.rules import rules
+from likelier.cli.simulate import simulate
 from likelier.cli.train import train
 from likelier.core.errors import LikelierError
 
@@ -28,7 +32,10 @@ class _Commands(click.Group):
             context.exit(2)
 
 
-@click.group(cls=_Commands, commands=[decide, train, evaluate, explain, itemsets, rules])
+@click.group(
+    cls=_Commands,
+    commands=[decide, train, evaluate, explain, estimate, fit, compare, simulate, itemsets, rules],
+)
 @click.version_option(__version__, prog_name="likelier")
 def likelier() -> None:
     """Turn tables into decisions, and say how sure they are.

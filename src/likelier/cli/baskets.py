@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import likelier as lk
-from likelier.cli.options import group, split_names
+from likelier.cli.options import group, share, split_names
 from likelier.cli.output import Output
 from likelier.cli.reading import Reading
 
@@ -102,21 +102,10 @@ class Bounds:
         return {name: value for name, value in given.items() if value is not None}
 
 
-class _Share(click.ParamType):  # type: ignore[type-arg]
-    name = "share"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        text = str(value).strip()
-        return float(click.FLOAT.convert(text.rstrip("%") + "e-2" * text.endswith("%"), param, ctx))
-
-
-SHARE = _Share()
 bounds_options = group(
     "bounds",
     Bounds,
-    click.option("--min-support", type=SHARE, help="The least share of baskets, like 0.01 or 1%."),
+    click.option("--min-support", type=share, help="The least share of baskets, like 0.01 or 1%."),
     click.option("--min-count", type=int, metavar="N", help="The least number of baskets."),
     click.option("--max-size", type=int, metavar="N", help="The most items in a set or a rule."),
     click.option(

@@ -39,6 +39,11 @@ def assignments(
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
+def share(text: str) -> float:
+    """A number, or a percentage with its sign."""
+    return float(text.replace("%", "e-2"))
+
+
 def split_names(given: tuple[str, ...], columns: list[str]) -> list[str]:
     """Names from repeated options, each a name or a list with commas."""
     lists = ([text] if text in columns else text.split(",") for text in given)
@@ -60,5 +65,5 @@ def threads_option(command: Command) -> Command:
 
 
 level_option = click.option(
-    "--level", type=float, default=0.95, show_default=True, help="Of the intervals."
+    "--level", type=share, default="0.95", show_default=True, help="Of the intervals."
 )

@@ -7,7 +7,6 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.baskets import (
-    SHARE,
     Bounds,
     Layout,
     bounds_options,
@@ -15,7 +14,7 @@ from likelier.cli.baskets import (
     layout_options,
     memory_option,
 )
-from likelier.cli.options import level_option, threads_option
+from likelier.cli.options import level_option, share, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -24,7 +23,7 @@ from likelier.cli.reading import Reading, reading_options
 @click.argument("file")
 @layout_options
 @bounds_options
-@click.option("--min-confidence", type=SHARE, default=0, help="The least confidence.")
+@click.option("--min-confidence", type=share, default="0", help="The least confidence.")
 @click.option("--min-lift", type=float, default=0, help="The least lift.")
 @click.option("--consequent", metavar="ITEM", multiple=True, help="Items that rules may lead to.")
 @click.option("--max-consequent", type=int, metavar="N", help="The most items that one leads to.")
@@ -67,7 +66,8 @@ def rules(
     if tested and order and (alpha is not None or order != "count"):
         raise click.UsageError("--order needs --min-support or --min-count, and no --alpha.")
     baskets = layout.open(file, reading, output)
-    asked = bounds.arguments(baskets) | least | {"consequent": items(consequent, baskets)}
+    asked: dict[str, Any] = bounds.arguments(baskets) | least
+    asked["consequent"] = items(consequent, baskets)
     if tested and not order:
         found: Any = lk.significant_rules(baskets, 0.05 if alpha is None else alpha, **asked)
     else:

@@ -1,9 +1,11 @@
 """Names for the arrays that pass between packages."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -12,12 +14,31 @@ Flags: TypeAlias = NDArray[np.bool_]
 Codes: TypeAlias = NDArray[np.uint32]
 
 
-def kernel_input(values: NDArray[np.generic]) -> Floats:
-    """View numbers as contiguous, read-only floats, copying only if they are not.
+def frozen(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
+    """A contiguous, read-only view, copied only if it must be.
 
     Numba compiles a kernel once for each layout and writability, and Polars' own buffers are
     read-only, so every column takes this one form.
     """
-    view = np.ascontiguousarray(values, dtype=np.float64).view()
+    view = np.ascontiguousarray(values).view()
     view.setflags(write=False)
     return view
+
+
+def kernel_input(values: NDArray[Any]) -> Floats:
+    return frozen(np.ascontiguousarray(values, dtype=np.float64))
+
+
+def offsets_of(sizes: NDArray[Any]) -> Ints:
+    """Where each of several runs starts, and then where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.cumsum(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets
+
+
+def spans(offsets: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """The offsets of some runs laid end to end, and where each of their entries comes from."""
+    starts = offsets[runs]
+    sizes = offsets[runs + 1] - starts
+    ends = offsets_of(sizes)
+    return ends, np.repeat(starts - ends[:-1], sizes) + np.arange(ends[-1])

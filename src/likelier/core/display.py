@@ -5,20 +5,32 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
-from likelier.core.words import counted, figure, printable
+from likelier.core.words import counted, figure, printable, telling_digits
 
 if TYPE_CHECKING:
     import polars as pl
 
 _ROWS = 30
+_BOUNDED = ("estimate", "low", "high")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, digits: int = 3) -> str:
     if value is None:
         return ""
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
-    return figure(value) if isinstance(value, float) else printable(str(value))
+    return figure(value, digits) if isinstance(value, float) else printable(str(value))
+
+
+def _columns(frame: pl.DataFrame) -> list[list[str]]:
+    """The cells of each column. An estimate shows the digits that tell it from its bounds."""
+    digits = [3] * frame.height
+    if all(name in frame.columns and frame[name].dtype.is_float() for name in _BOUNDED):
+        digits = [telling_digits(*bounds) for bounds in frame["low", "high"].rows()]
+    return [
+        list(map(_cell, series.to_list(), digits if series.name in _BOUNDED else [3] * len(series)))
+        for series in frame
+    ]
 
 
 def _rest(frame: pl.DataFrame, rows: int) -> str:
@@ -30,8 +42,8 @@ def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
     from rich.cells import cell_len
 
     columns = []
-    for series in frame.head(rows):
-        cells = [printable(series.name), *map(_cell, series.to_list())]
+    for series, own in zip(frame, _columns(frame.head(rows)), strict=True):
+        cells = [printable(series.name), *own]
         width = max(map(cell_len, cells))
         gaps = [" " * (width - cell_len(cell)) for cell in cells]
         sides = (gaps, cells) if series.dtype.is_numeric() else (cells, gaps)
@@ -43,8 +55,8 @@ def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
 def html_table(frame: pl.DataFrame) -> str:
     head = "".join(f"<th>{escape(name)}</th>" for name in frame.columns)
     body = "".join(
-        "<tr>" + "".join(f"<td>{escape(_cell(value))}</td>" for value in row) + "</tr>"
-        for row in frame.head(_ROWS).iter_rows()
+        "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>"
+        for row in zip(*_columns(frame.head(_ROWS)), strict=True)
     )
     return (
         f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{_rest(frame, _ROWS)}"

@@ -48,14 +48,17 @@ def option(name: str, value: object) -> str:
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     if not any(value == choice for choice in choices):
-        raise LikelierError(f"{name} must be {listed(choices, 'or')}, not {quoted(value)}.")
+        raise LikelierError(f"{name} must be {listed(choices, 'or', 12)}, not {quoted(value)}.")
 
 
-def check_whole(name: str, value: object, least: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise LikelierError(
-            f"{name} must be a whole number of at least {least}, not {quoted(value)}."
-        )
+def check_whole(name: str, value: object, least: int, most: float = inf) -> None:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        span = f"of at least {least}" if most == inf else f"from {least} to {most:,}"
+        raise LikelierError(f"{name} must be a whole number {span}, not {quoted(value)}.")
 
 
 def check_number(name: str, value: Any, least: float = 0, most: float = inf) -> float:

@@ -14,6 +14,13 @@ def _popcount(_: Any, word: Any) -> Any:
     return types.uint64(types.uint64), lambda _, builder, __, given: builder.ctpop(given[0])
 
 
+def _float_from_bits(_: Any, word: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, given: Any) -> Any:
+        return builder.bitcast(given[0], ir.DoubleType())
+
+    return types.float64(types.int64), generate
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, given[0]).data
@@ -33,5 +40,6 @@ at: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 #: How many bits of a word are set.
 popcount: Callable[[Any], int] = intrinsic(_popcount)
+float_from_bits: Callable[[Any], float] = intrinsic(_float_from_bits)
 #: Start to fetch an element that will be needed soon. It reads nothing, so any index is safe.
 prefetch: Callable[[NDArray[Any], Any], None] = intrinsic(_prefetch)

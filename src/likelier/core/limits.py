@@ -26,5 +26,10 @@ BASKET_ENTRIES = 500_000_000
 #: Items in a significant rule, and the itemsets tested for each size; past that the threshold rises.
 TESTED_SIZE = 6
 TESTED_SETS = 1_000_000
+#: Cells in a cross table, or in the shares of each value by group.
+TABLE_CELLS = 20_000_000
+#: Resamples or repeats, and the rows in one of them.
+REPEATS = 10_000_000
+RESAMPLED_ROWS = 200_000_000
 #: Bytes in a saved model.
 SAVED_BYTES = 2**30

@@ -62,6 +62,13 @@ def figure(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def telling_digits(low: float | None, high: float | None) -> int:
+    """Significant digits that show an interval's width to about two of its own."""
+    if low is None or high is None or not 0 < high - low < math.inf:
+        return 3
+    return min(max(int(math.log10(max(-low, high) / (high - low)) + 2.5), 3), 15)
+
+
 def percent(share: float, digits: int = 3) -> str:
     """A share that is not quite all never shows as 100%.
 

@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from likelier.core.arrays import Codes, Floats, kernel_input
+from likelier.core.errors import LikelierError
+from likelier.core.words import quoted
 from likelier.tables.labels import Label
 from likelier.tables.part import Batch, stacked
 
@@ -34,6 +36,16 @@ def numbers(batch: Batch, names: Sequence[str]) -> list[Floats]:
         )
         return [found[name] for name in names]
     return [kernel_input(_as_number(frame.get_column(n), dtypes[n]).to_numpy()) for n in names]
+
+
+def frequencies(batch: Batch, name: str) -> Floats:
+    (values,) = numbers(batch, [name])
+    if (wrong := ~((values >= 0) & (values < 2**53) & (values == np.floor(values)))).any():
+        raise LikelierError(
+            f"{batch.place(int(np.argmax(wrong)))}: {quoted(name)} counts repeated rows, so it must "
+            "be a whole number of 0 or more."
+        )
+    return values
 
 
 def _as_number(series: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -116,9 +128,7 @@ def dictionary(series: pl.Series) -> tuple[Codes, pl.Series]:
         labels = series.unique().drop_nulls()
         places = pl.int_range(len(labels), dtype=pl.UInt32, eager=True)
         codes = series.replace_strict(labels, places, default=None, return_dtype=pl.UInt32)
-    found: Codes = codes.fill_null(len(labels)).to_numpy().view()
-    found.setflags(write=False)
-    return found, labels.extend_constant(None, 1)
+    return codes.fill_null(len(labels)).to_numpy(), labels.extend_constant(None, 1)
 
 
 def _span(series: pl.Series) -> tuple[int, int] | None:

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
 from likelier.core.arrays import Floats, Ints
 from likelier.core.words import listed, quoted
@@ -101,3 +103,35 @@ def merge_spellings(
         variants = listed(spelling for _, spelling, _ in mixed[0])
         notes.append(f"Took {variants} in {quoted(column)} as one label{more}.")
     return Merged([group[0][1] for group in ranked], np.array(positions, dtype=np.int64), notes)
+
+
+def united(
+    spellings: pl.Series, uses: NDArray[Any], taken: str, *, apart: str | None = None
+) -> tuple[pl.Series, list[str]]:
+    """Like ``merge_spellings`` for very many labels: each as its commonest spelling, null if blank.
+
+    Case tells apart those that match the pattern ``apart``; by default, codes among codes. A note
+    reads "Took ...", and then ``taken``.
+    """
+    text = spellings.str.strip_chars()
+    text = text.set(text.is_in(list(BLANKS)).fill_null(False), None)
+    if apart is None and are_codes(text.gather_every(len(text) // 200 + 1).drop_nulls().to_list()):
+        apart = _CODE.pattern
+    key = text
+    if text.str.contains(r"[^ -~]|  ").any():
+        key = key.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.replace_all("ß", "ss")
+    key = key.str.to_lowercase().str.strip_suffix(".")
+    if key.n_unique() == text.n_unique():
+        return text, []
+    if apart:
+        key = text.zip_with(text.str.contains(f"^(?:{apart})$").fill_null(False), key)
+    frame = pl.DataFrame({"key": key, "label": text, "uses": uses})
+    ranked = frame.drop_nulls().group_by("key", "label").agg(pl.sum("uses"))
+    ranked = ranked.sort(["uses", "label"], descending=[True, False])
+    groups = ranked.group_by("key", maintain_order=True).agg("label")
+    mixed = groups["label"].filter(groups["label"].list.len() > 1)
+    if not len(mixed):
+        return text, []
+    more = f", and likewise {len(mixed) - 1:,} more" * (len(mixed) > 1)
+    best = key.replace_strict(groups["key"], groups["label"].list.first(), default=None)
+    return best, [f"Took {listed(mixed[0])}{taken}{more}."]

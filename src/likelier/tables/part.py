@@ -53,6 +53,10 @@ class Batch:
     def where(self, keep: Flags) -> "Batch":
         return replace(self, frame=self.frame.filter(keep), rows=self.row_numbers[keep])
 
+    def bare(self) -> "Batch":
+        """Only where the rows came from."""
+        return replace(self, frame=pl.DataFrame())
+
     def place(self, position: int) -> str:
         if self.source == IN_MEMORY:
             return f"Row {self.rows[position]} (counting from 0)"

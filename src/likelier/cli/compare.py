@@ -1,0 +1,45 @@
+"""``likelier compare``"""
+
+from typing import Any
+
+import click
+
+import likelier as lk
+from likelier.cli.estimating import (
+    Grouping,
+    grouping_options,
+    prior_option,
+    trials_option,
+    value_option,
+)
+from likelier.cli.options import threads_option
+from likelier.cli.output import Output, output_options
+from likelier.cli.reading import Reading, reading_options
+
+
+@click.command()
+@click.argument("file")
+@click.argument("column")
+@grouping_options
+@value_option
+@trials_option
+@click.option(
+    "--best", type=click.Choice(["highest", "lowest"]), default="highest", show_default=True
+)
+@click.option("--baseline", metavar="GROUP", help="The group that the differences are from.")
+@prior_option
+@output_options
+@reading_options
+@threads_option
+def compare(
+    file: str, column: str, grouping: Grouping, output: Output, reading: Reading, **options: Any
+) -> None:
+    """Say which group has the best rate or mean of COLUMN, and how sure that is.
+
+    \b
+    likelier compare visits.csv bought --by page
+    likelier compare loans.csv outcome --value defaulted --by purpose --best lowest
+    """
+    table = reading.open(file)
+    output.check(table)
+    output.report(lk.compare(table, column, **grouping.arguments(table), **options))

@@ -1,0 +1,1 @@
+"""Conjugate beliefs about a parameter, which data update by Bayes' rule."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood: the families, and one engine that fits them for all groups at once."""

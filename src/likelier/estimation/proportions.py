@@ -1,0 +1,284 @@
+"""Proportions: counted, with Wilson's, Jeffreys's or the exact interval, or drawn towards a prior."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from likelier.core import limits
+from likelier.core.arrays import Floats
+from likelier.core.errors import LikelierError, check_choice, option
+from likelier.core.result import Result
+from likelier.core.threads import using
+from likelier.core.words import figure, listed, percent, quoted
+from likelier.estimation.beliefs.beta import Beta
+from likelier.estimation.intervals import normal_quantile, wilson
+from likelier.estimation.reporting import estimates, repeated
+from likelier.summaries.groups import GroupedReader, Rows, code_weights, named_groups
+from likelier.tables.columns import numbers
+from likelier.tables.labels import LabelIndex, label_text
+from likelier.tables.names import Named, fold
+from likelier.tables.part import Batch
+from likelier.tables.table import Data, Table, scan
+
+_METHODS = {
+    "wilson": "Wilson's",
+    "jeffreys": "Jeffreys's",
+    "exact": "Clopper and Pearson's exact one",
+}
+_YES_AND_NO = [("true", "false"), ("1", "0"), ("yes", "no"), ("y", "n")]
+
+
+class Tally(NamedTuple):
+    """For each row of ``keys``, so many successes in so many trials."""
+
+    keys: pl.DataFrame
+    successes: Floats
+    trials: Floats
+    #: What is counted, in words.
+    what: str
+    by: list[str]
+    notes: list[str]
+    #: How many rows each group has: one for each value.
+    values: int = 1
+
+
+def holds_labels(table: Table, column: str) -> bool:
+    """Whether a column holds words, truth values, or nothing but 0 and 1."""
+    name = table.find(column)
+
+    def judge(batches: Iterator[Batch]) -> bool:
+        for batch in batches:
+            if batch.types[name].kind in ("text", "boolean"):
+                return True
+            if batch.types[name].kind != "empty":
+                if not batch.types[name].is_numeric:
+                    return False
+                (values,) = numbers(batch, [name])
+                if ((values != 0) & (values != 1) & ~np.isnan(values)).any():
+                    return False
+        return True
+
+    return table.stream(judge, {name: "infer"})
+
+
+def chosen_value(
+    column: str, labels: pl.Series, value: object
+) -> tuple[object, int | None, list[str]]:
+    """The value to count, None for each in turn; its position if it occurs; and notes."""
+    spelt = [fold(label_text(label)) for label in labels.head(3)]
+    if value is None:
+        pair = next((pair for pair in _YES_AND_NO if set(spelt) <= set(pair)), None)
+        if pair is None and len(labels) > limits.CLASSES:
+            raise LikelierError(
+                f"Column {quoted(column)} has {len(labels):,} different values. "
+                f"Name the one to count, as in {option('value', labels[0])}."
+            )
+        if pair is None or pair[0] not in spelt:
+            return pair and pair[0], None, []
+        return labels[spelt.index(pair[0])], spelt.index(pair[0]), []
+    index, text = LabelIndex(labels.to_list()), fold(label_text(value))
+    side = next((pair.index(text) for pair in _YES_AND_NO if text in pair), None)
+    alike = [] if side is None else [pair[side] for pair in _YES_AND_NO if set(spelt) <= set(pair)]
+    for spelling in value, *alike:
+        if (position := index.find(spelling)) is not None:
+            return labels[position], position, []
+    is_word = labels.dtype == pl.String and not any(map(str.isdigit, text))
+    if (
+        is_word
+        and len(labels) > 1
+        and (near := get_close_matches(text, list(index.exact)[:5000], 1, 0.7))
+    ):
+        raise LikelierError(
+            f"{quoted(value)} is never in {quoted(column)}. Did you mean {listed(near)}?"
+        )
+    return (
+        value,
+        None,
+        [f"{quoted(value)} is never in {quoted(column)}, which has {listed(labels)}."],
+    )
+
+
+def tally(
+    table: Table, column: str, value: object, by: Named, trials: str | None, counts: str | None,
+    *, each: bool = False,
+) -> Tally:  # fmt: skip
+    """``each`` asks for every value, even of a column of yes and no."""
+    column = table.find(column)
+    if trials is not None:
+        if value is not None:
+            raise LikelierError("With trials, the column counts successes, so it takes no value.")
+        return _summed(GroupedReader(table, by, [column, trials], counts))
+    reader = GroupedReader(table, by, [], counts, labels=[column])
+    weights = reader.fold(code_weights)[0]
+    cells = reader.groups(weights)
+    weights = cells.totals(weights)
+    groups, values = (
+        named_groups(cells.keys.drop(column), weights),
+        named_groups(cells.keys[[column]], weights),
+    )
+    labels, totals = values.keys.to_series(), groups.totals(weights)
+    value, position, notes = chosen_value(column, labels, value)
+    if value is not None and not each:
+        successes = groups.totals(weights * (values.positions == position))
+        what = f"share of rows where {column} is {label_text(value)}"
+        return Tally(groups.keys, successes, totals, what, reader.by, cells.notes + notes)
+    if groups.size * values.size > limits.TABLE_CELLS:
+        raise LikelierError(
+            f"{groups.size:,} groups by {values.size:,} values are over {limits.TABLE_CELLS:,} rows. "
+            f"Name one value, as in {option('value', labels[0])}."
+        )
+    matrix = np.zeros((groups.size, values.size))
+    matrix[groups.positions, values.positions] = weights
+    keys, totals = repeated(groups.keys, {column: labels}), np.repeat(totals, values.size)
+    return Tally(
+        keys, matrix.ravel(), totals, f"share of each {column}", reader.by, cells.notes, values.size
+    )
+
+
+def check_trials(rows: Rows, names: list[str], trials: int = 1) -> Rows:
+    """The rows' first column counts successes, and the one at ``trials`` their trials."""
+    for position in 0, trials:
+        own = rows.values[position]
+        rows.refuse(
+            (own < 0) | (own != np.floor(own)), position, names[position], "but must be a count."
+        )
+    rows.refuse(
+        rows.values[0] > rows.values[trials], 0, names[0], f"more than its {quoted(names[trials])}."
+    )
+    return rows
+
+
+def _summed(reader: GroupedReader) -> Tally:
+    names = reader.columns
+    weights, *sums = reader.fold(
+        lambda batches: code_weights(check_trials(r, names) for r in batches)
+    )
+    groups = reader.groups(weights)
+    successes, trials = map(groups.totals, sums)
+    return Tally(
+        groups.keys,
+        successes,
+        trials,
+        f"share of {names[0]} in {names[1]}",
+        reader.by,
+        groups.notes,
+    )
+
+
+def binomial_bounds(
+    successes: Floats, trials: Floats, level: float, method: str
+) -> tuple[Floats, Floats]:
+    z, tail, failures = normal_quantile(level), (1 - level) / 2, trials - successes
+    trials = np.where(trials > 0, trials, np.nan)
+    if method == "wilson":
+        return wilson(successes / trials, trials, z)
+    if method == "jeffreys":
+        return beta_bounds(successes + 0.5 + 0 * trials, failures + 0.5, level)
+    low = np.where(successes > 0, special.betaincinv(successes, failures + 1, tail), 0 * trials)
+    return low, np.where(
+        failures > 0, special.betainccinv(successes + 1, failures, tail), 1 + 0 * trials
+    )
+
+
+def beta_bounds(a: Floats, b: Floats, level: float) -> tuple[Floats, Floats]:
+    """Many groups share their counts, and each quantile takes microseconds."""
+    normal_quantile(level)
+    pairs, back = np.unique(a + 1j * b, return_inverse=True)
+    inverses = special.betaincinv, special.betainccinv
+    low, high = (inverse(pairs.real, pairs.imag, (1 - level) / 2)[back] for inverse in inverses)
+    return low, high
+
+
+def posterior(found: Tally, prior: object) -> tuple[Floats, Floats, str]:
+    """The parameters of each row's Beta posterior, and a note on the prior."""
+    source = ""
+    if isinstance(prior, str):
+        check_choice("prior", prior, ("jeffreys", "uniform", "empirical"))
+        if prior == "empirical" and found.values > 1:
+            raise LikelierError(
+                "An empirical prior is for the rate of one value. Name it with value."
+            )
+        source = ", estimated from all the groups" * (prior == "empirical")
+        named = {"jeffreys": Beta.jeffreys(), "uniform": Beta(1, 1)}
+        prior = named.get(prior) or Beta.from_groups(found.successes, found.trials)
+    if not isinstance(prior, Beta):
+        raise LikelierError(f"The prior of a rate is a Beta or 'empirical', not {quoted(prior)}.")
+    named_prior = f"Beta({figure(prior.a)}, {figure(prior.b)})"
+    note = f"Estimates are posterior means, from the prior {named_prior}{source}."
+    return prior.a + found.successes, prior.b + found.trials - found.successes, note
+
+
+def beta_columns(a: Floats, b: Floats, level: float) -> dict[str, Floats]:
+    mean, (low, high) = a / (a + b), beta_bounds(a, b, level)
+    return {
+        "estimate": mean,
+        "se": np.sqrt(mean * (1 - mean) / (a + b + 1)),
+        "low": low,
+        "high": high,
+    }
+
+
+def proportion(
+    data: Data,
+    column: str,
+    value: object = None,
+    *,
+    by: Named = None,
+    method: str | None = None,
+    prior: Beta | str | None = None,
+    trials: str | None = None,
+    counts: str | None = None,
+    level: float = 0.95,
+    threads: int | None = None,
+) -> Result:
+    """The share of rows with a value: ``estimate``, ``se``, ``low``, ``high``, ``n`` and ``count``.
+
+    Parameters
+    ----------
+    value
+        By default true, 1 or yes in a column of such, and otherwise each value in turn.
+    method : {"wilson", "jeffreys", "exact"}
+        Wilson's by default.
+    prior : Beta or "empirical"
+        Gives the posterior's mean and interval. ``"empirical"`` estimates the prior from all the
+        groups, which draws the small ones towards the rest.
+    trials
+        A column of trials, where ``column`` counts each row's successes.
+
+    Examples
+    --------
+    >>> print(proportion({"paid": ["yes"] * 7 + ["no"] * 3}, "paid").answer)
+    The share of rows where paid is yes is 70% (95% interval 39.7% to 89.2%), from 10 rows.
+    """
+    if prior is not None and method is not None:
+        raise LikelierError("A prior has its own interval. Give prior or method, not both.")
+    check_choice("method", method := method or "wilson", _METHODS)
+    with using(threads):
+        found = tally(scan(data), column, value, by, trials, counts)
+    if prior is None:
+        n = np.where(found.trials > 0, found.trials, np.nan)
+        rate, (low, high) = (
+            found.successes / n,
+            binomial_bounds(found.successes, found.trials, level, method),
+        )
+        columns = {"estimate": rate, "se": np.sqrt(rate * (1 - rate) / n), "low": low, "high": high}
+        note = f"The interval is {_METHODS[method]}."
+    else:
+        a, b, note = posterior(found, prior)
+        columns = beta_columns(a, b, level)
+    columns |= {"n": found.trials, "count": found.successes}
+    notes = [*found.notes, note]
+    return estimates(
+        found.what,
+        found.keys,
+        columns,
+        level,
+        notes,
+        by=found.by,
+        show=percent,
+        unit="trial" if trials else "row",
+    )

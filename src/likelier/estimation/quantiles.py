@@ -1,0 +1,96 @@
+"""Quantiles, with intervals that assume no distribution."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import special
+
+from likelier.core.arrays import Floats, offsets_of
+from likelier.core.errors import LikelierError, check_number
+from likelier.core.result import Result
+from likelier.core.threads import using
+from likelier.core.words import percent
+from likelier.estimation.intervals import normal_quantile
+from likelier.estimation.reporting import estimates, repeated
+from likelier.summaries.groups import GroupedReader
+from likelier.summaries.segments import Segments
+from likelier.tables.names import Named
+from likelier.tables.table import Data, scan
+
+
+def quantile(
+    data: Data,
+    column: str,
+    p: float | Iterable[float] = 0.5,
+    *,
+    by: Named = None,
+    counts: str | None = None,
+    level: float = 0.95,
+    threads: int | None = None,
+) -> Result:
+    """Quantiles, interpolated as NumPy's and R's are. Several ``p`` add a column of that name.
+
+    The interval lies between two of the values, and covers at least ``level`` of the time for any
+    distribution. A bound is blank where the rows are too few for one.
+
+    Examples
+    --------
+    >>> median = quantile({"x": range(1, 21)}, "x")
+    >>> median.estimate, median.low, median.high
+    (10.5, 6.0, 15.0)
+    """
+    several = isinstance(p, Iterable) and not isinstance(p, str)
+    shares = np.array([check_number("p", own, 0, 1) for own in (p if several else [p])])  # type: ignore[union-attr]
+    if not len(shares):
+        raise LikelierError("p must hold a share, like 0.5.")
+    z = normal_quantile(level)
+    with using(threads):
+        reader = GroupedReader(scan(data), by, [column], counts)
+        segments, groups = Segments.read(reader)
+        found = order_statistics(segments.sorted(), shares, level)
+    estimate, low, high, n = (own.ravel() for own in found)
+    name = "median" if shares[0] == 0.5 else f"{percent(shares[0], 9)} quantile"
+    return estimates(
+        f"{'quantiles' if len(shares) > 1 else name} of {reader.columns[0]}",
+        repeated(groups.keys, {"p": shares}) if several else groups.keys,
+        {"estimate": estimate, "se": (high - low) / (2 * z), "low": low, "high": high, "n": n},
+        level,
+        [
+            *groups.notes,
+            "The interval lies between two of the values, and assumes no distribution.",
+        ],
+        by=reader.by,
+    )
+
+
+def order_statistics(rows: Segments, shares: Floats, level: float) -> list[Floats]:
+    """From sorted rows: the estimate, its bounds and the count, each by group and share."""
+    running = offsets_of(rows.weights) if len(rows.weights) else None
+    ends = rows.offsets if running is None else running[rows.offsets]
+    before, n = ends[:-1, None], np.diff(ends)[:, None]
+
+    def value(rank: Floats) -> Floats:
+        """Counted from 0; NaN beyond the group."""
+        place = before + np.clip(rank, 0, None).astype(np.int64)
+        if running is not None:
+            place = np.searchsorted(running, place, "right") - 1
+        return np.where((rank >= 0) & (rank < n), rows.values[0].take(place, mode="clip"), np.nan)
+
+    position = (n - 1) * shares
+    below, above = value(np.floor(position)), value(np.ceil(position))
+    sizes, back = np.unique(n, return_inverse=True)
+    tail, back = (1 - level) / 2, back.ravel()
+    low = value(_most_below(sizes[:, None], shares, tail)[back])
+    high = value(n - 1 - _most_below(sizes[:, None], 1 - shares, tail)[back])
+    estimate = below + (above - below) * (position % 1)
+    return [estimate, np.minimum(low, estimate), np.maximum(high, estimate), n + 0.0 * shares]
+
+
+def _most_below(n: Floats, p: Floats, tail: float) -> Floats:
+    """The largest binomial count whose lower tail is within ``tail``; -1 if there is none."""
+    low, high = np.broadcast_arrays(-1.0 + 0 * p, n + 0.0)
+    while (high - low > 1).any():
+        middle = np.maximum(np.floor((low + high) / 2), 0)
+        within = (middle < n) & (special.betaincc(middle + 1, np.maximum(n - middle, 1), p) <= tail)
+        low, high = np.where(within, middle, low), np.where(within, high, middle)
+    return low

@@ -1,0 +1,179 @@
+"""Judging estimators by trying them where the truth is known."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from likelier.core import limits, progress
+from likelier.core.arrays import Floats
+from likelier.core.errors import LikelierError, check_choice, check_number, check_whole
+from likelier.core.result import Result
+from likelier.core.words import figure, listed, percent, quoted
+from likelier.estimation.estimators import ESTIMATORS, Estimator
+from likelier.estimation.intervals import normal_quantile
+from likelier.estimation.populations import Finite, Infinite, as_population
+from likelier.estimation.resampling import as_number
+from likelier.tables.names import distinct_names
+
+_COLUMNS = ("estimator", "n", "bias", "variance", "mse", "coverage", "truth", "bias_se")
+
+
+def simulate(
+    estimators: Any,
+    population: Any,
+    *,
+    n: int | Iterable[int] = (10, 100, 1000),
+    repeats: int = 2000,
+    column: str | None = None,
+    truth: float | Mapping[str, float] | None = None,
+    replace: bool = False,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Result:
+    """The ``bias``, ``variance``, ``mse`` and ``coverage`` of estimators, all on the same samples.
+
+    Parameters
+    ----------
+    estimators
+        Names or functions: one, a list, or a dict. A function takes a NumPy array, and gives a number,
+        an (estimate, low, high), or a result that has those.
+    population
+        A SciPy distribution; one in writing, like ``"lognormal(0, 1.5)"``; a function of a NumPy
+        generator and a count; or a finite one: numbers, or a table with ``column``.
+    truth
+        What is estimated, for all or by name. For a function the default is its own value on the
+        whole population.
+    replace
+        Whether draws from a finite population are put back.
+
+    Examples
+    --------
+    >>> round(simulate("mean", [1, 2, 4, 7, 11], n=2).variance, 9)
+    4.95
+    """
+    sizes = list(n) if isinstance(n, Iterable) else [n]
+    for size in sizes or [None]:
+        check_whole("n", size, 1, limits.RESAMPLED_ROWS)
+    check_whole("repeats", repeats, 2, limits.REPEATS)
+    check_whole("seed", seed, 0)
+    normal_quantile(level)
+    source, named = as_population(population, column, replace=replace), _named(estimators)
+    truths, notes = _truths(named, source, truth)
+    rows = []
+    for size in sizes:
+        parts: dict[str, list[Floats]] = {name: [] for name in named}
+        with progress.watcher.task(f"Drawing samples of {size:,}", repeats):
+            for samples in source.samples(size, repeats, np.random.default_rng([seed, size])):
+                for name, estimator in named.items():
+                    parts[name].append(np.array(estimator.apply(samples.copy(), level)))
+                progress.watcher.advance(len(samples))
+        exact = isinstance(source, Finite) and source.is_exhausted(size, repeats)
+        notes += [
+            f"At n = {size:,} every possible sample was taken once, so the figures are exact."
+        ] * exact
+        for name, own in parts.items():
+            found = np.concatenate(own, axis=1)
+            if lost := np.count_nonzero(~np.isfinite(found[0])):
+                notes.append(
+                    f"{name} is undefined in {lost:,} samples of {size:,}, which are left out."
+                )
+            rows.append(
+                (name, size, *_judged(found[:, np.isfinite(found[0])], truths[name], exact=exact))
+            )
+    schema = dict.fromkeys(_COLUMNS, pl.Float64()) | {"estimator": pl.String(), "n": pl.Int64()}
+    table = pl.DataFrame(rows, schema, orient="row").fill_nan(None)
+    if table["coverage"].count():
+        notes.append(
+            f"Coverage is of {percent(level, 9)} intervals; a sample that gives none is a miss."
+        )
+    notes.append(
+        f"{repeats:,} samples of each size, with seed {seed}. bias_se is the chance error of bias."
+    )
+    return Result(_answer(table, source.name), table, (*source.notes, *notes))
+
+
+def _own(name: str, function: Callable[[Floats], Any]) -> Estimator:
+    def figures(sample: Floats) -> list[float]:
+        given = function(sample)
+        if isinstance(given, Result):
+            given = given.estimate, given.low, given.high
+        if isinstance(given, tuple | list | np.ndarray) and np.shape(given) == (3,):
+            return [*(as_number(own, name) for own in given), 1]
+        return [as_number(given, name), np.nan, np.nan, 0]
+
+    def apply(samples: Floats, _: float) -> Floats:
+        found = np.array([figures(sample) for sample in samples]).T
+        return found[:3] if found[3].any() else found[:1]
+
+    return Estimator(apply, None)
+
+
+def _named(given: Any) -> dict[str, Estimator]:
+    if not isinstance(given, Mapping):
+        each = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+        names = distinct_names(
+            [own if isinstance(own, str) else getattr(own, "__name__", "estimator") for own in each]
+        )
+        given = dict(zip(names, each, strict=True))
+    if not given:
+        raise LikelierError(f"Give a function or a name, such as {listed(ESTIMATORS, 'or', 3)}.")
+    for own in given.values():
+        if not callable(own):
+            check_choice("An estimator", own, ESTIMATORS)
+    return {
+        str(name): _own(name, own) if callable(own) else ESTIMATORS[own]
+        for name, own in given.items()
+    }
+
+
+def _truths(
+    named: dict[str, Estimator],
+    source: Infinite | Finite,
+    given: float | Mapping[str, float] | None,
+) -> tuple[dict[str, float], list[str]]:
+    stated = (
+        given
+        if isinstance(given, Mapping)
+        else {}
+        if given is None
+        else dict.fromkeys(named, given)
+    )
+    if unknown := stated.keys() - named.keys():
+        raise LikelierError(
+            f"truth names {listed(unknown)}, but the estimators are {listed(named)}."
+        )
+    truths, notes = {}, []
+    for name, estimator in named.items():
+        if name in stated:
+            truths[name] = check_number("truth", stated[name], -1e300, 1e300)
+        elif estimator.target:
+            truths[name] = source.truth(estimator.target)
+        else:
+            truths[name] = float(estimator.apply(source.whole[None].copy(), 0)[0, 0])
+            notes.append(
+                f"The truth for {name} is its own value on the population; truth= gives another."
+            )
+        if not np.isfinite(truths[name]):
+            raise LikelierError(f"What {quoted(name)} estimates is undefined in this population.")
+    return truths, notes
+
+
+def _judged(found: Floats, truth: float, *, exact: bool) -> list[float]:
+    """The variance has the number of samples as its divisor, so that MSE is bias² plus variance."""
+    if not found.size:
+        return [np.nan] * 4 + [truth, np.nan]
+    errors = found[0] - truth
+    coverage = np.mean((found[1] <= truth) & (truth <= found[2])) if len(found) > 1 else np.nan
+    noise = 0.0 if exact else errors.std() / np.sqrt(len(errors))
+    return [errors.mean(), errors.var(), np.mean(errors**2), coverage, truth, noise]
+
+
+def _answer(table: pl.DataFrame, source: str) -> str:
+    last = table.filter(pl.col("n") == pl.max("n"), pl.col("mse").is_not_null()).sort("mse")
+    if not last.height or np.ptp(last["truth"].to_numpy()) > 1e-3 * np.sqrt(last[0, "mse"]):
+        return f"How the estimators do on samples from {source}."
+    name, n, *_, mse = last.row(0)[:5]
+    least = " the least error, with" * bool(last.height > 1 and mse < last[1, "mse"])
+    return f"On samples of {n:,} from {source}, {name} has{least} a typical miss of {figure(mse**0.5)}."
