@@ -87,12 +87,25 @@ def shopping(count, seed):
     return baskets
 
 
+def lifetimes(count, seed):
+    """Parts on a test that stops at 1,000 hours. Their lives are Weibull, and differ by supplier."""
+    random = np.random.default_rng(seed)
+    supplier = random.integers(0, 3, count)
+    lives = np.ceil(random.weibull(1.8, count) * np.array([800, 900, 1200])[supplier]).astype(int)
+    return pl.DataFrame({
+        "supplier": np.array(["A", "B", "C"])[supplier],
+        "hours": np.minimum(lives, 1000),
+        "failed": (lives <= 1000).astype(int),
+    })  # fmt: skip
+
+
 def main(folder):
     applications(5000, seed=1).write_csv(folder / "loans.csv")
     applications(200, seed=2, first_number=5001).drop("outcome").write_csv(
         folder / "applicants.csv"
     )
     (folder / "loss.csv").write_text(LOSS, encoding="utf-8")
+    lifetimes(300, seed=4).write_csv(folder / "parts.csv")
     lines = "".join(",".join(basket) + "\n" for basket in shopping(3000, seed=3))
     (folder / "baskets.csv").write_text(lines, encoding="utf-8")
 

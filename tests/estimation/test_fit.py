@@ -63,10 +63,13 @@ def test_a_fit_is_the_maximum_of_scipys_likelihood(family, censored, n, random):
     np.testing.assert_allclose(se**2, np.diag(np.linalg.inv(curvature)), 1e-3)
     for position, (name, *bounds) in enumerate(fit.table["parameter", "low", "high"].rows()):
         for bound, curve in zip(bounds, fit.likelihood(name, bounds)["loglik"], strict=True):
-            profile = loglik([bound]) if len(best) == 1 else -optimize.minimize_scalar(
-                lambda u, at=position, own=bound: -loglik(np.insert([best[1 - at] * np.exp(u)], at, own)),
-                (-0.01, 0.01),
-            ).fun  # fmt: skip
+
+            def fall(u, at=position, own=bound):
+                return -loglik(np.insert(best[np.arange(len(best)) != at] * np.exp(u), at, own))
+
+            profile = -(
+                optimize.minimize_scalar(fall, (-0.01, 0.01)).fun if len(best) > 1 else fall(0)
+            )
             assert 2 * (top - profile) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-5)
             assert curve == pytest.approx(profile, abs=1e-6)
 

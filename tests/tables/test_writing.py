@@ -47,7 +47,7 @@ def test_formulas_stay_text_in_a_workbook_and_come_back(tmp_path):
     [
         (pl.DataFrame({"a": [1]}), "out.doc", "Cannot tell the format"),
         (pl.DataFrame({"a": [1]}), "absent/out.csv", "no folder"),
-        (pl.DataFrame({"a": [[1]]}), "out.csv", "Cannot write"),
+        (pl.DataFrame({"a": [[[1]]]}), "out.csv", "Cannot write"),
         (pl.DataFrame({"a": ["x" * 40_000]}), "out.xlsx", "A sheet holds"),
     ],
 )

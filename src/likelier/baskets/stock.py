@@ -118,7 +118,8 @@ class Stock:
     def value_type(self) -> np.dtype[Any]:
         if not isinstance(self.dtype, pl.Enum):
             return np.dtype(np.uint32)
-        return np.dtype(pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype)
+        physical: np.dtype[Any] = pl.Series(dtype=self.dtype).to_physical().to_numpy().dtype
+        return physical
 
     def lists(self, name: str, rows: Ragged) -> pl.Series:
         """Rows of values as a column of lists of labels, which shares their memory."""

@@ -14,6 +14,10 @@ Flags: TypeAlias = NDArray[np.bool_]
 Codes: TypeAlias = NDArray[np.uint32]
 
 
+def floats(values: Any) -> Floats:
+    return np.asarray(values, dtype=np.float64)
+
+
 def frozen(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
     """A contiguous, read-only view, copied only if it must be.
 

@@ -24,7 +24,7 @@ from likelier.summaries.segments import Segments
 from likelier.tables.names import Named, as_names
 from likelier.tables.table import Data, Table, scan
 
-_NAMES = {
+_NAMES: dict[Any, str] = {
     np.mean: "mean",
     statistics.mean: "mean",
     np.sum: "total",
@@ -84,7 +84,8 @@ def bootstrap(
     check_choice("method", method, _METHODS)
     check_whole("resamples", resamples, 20, limits.REPEATS)
     check_whole("seed", seed, 0)
-    z, rule = normal_quantile(level), _NAMES.get(statistic, statistic)  # type: ignore[arg-type]
+    z = normal_quantile(level)
+    rule: Any = _NAMES.get(statistic, statistic)
     if not callable(rule):
         check_choice("statistic", rule, [*OF_MOMENTS, "median"])
     with using(threads):

@@ -1,15 +1,13 @@
 """Resampling a sum without building the resample."""
 
-import numpy as np
-
 from likelier.core.arrays import Floats, Ints
 from likelier.core.instructions import at
 from likelier.core.jit import bare_kernel, step
 
 #: A block has at most 2 to this power of values, so that it stays in the nearest cache.
 BLOCK_BITS = 12
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_MIXERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
+_GOLDEN = at(0x9E3779B97F4A7C15)
+_MIXERS = at(0xBF58476D1CE4E5B9), at(0x94D049BB133111EB)
 
 
 @step

@@ -107,7 +107,7 @@ def compare(
             field = _rates(design, column, value, by, trials, prior)
         else:
             field = _means(design, column, by, prior, level)
-        known = np.isfinite(np.array(field.sides)).all(axis=0)
+        known = np.isfinite(np.sum(field.sides, axis=0))
         if not known.all():
             field.notes.append(
                 f"There are under 3 rows, or only equal ones{some_groups(field.keys, ~known)}, so "

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from likelier.core import threads
-from likelier.core.arrays import Floats, Ints
+from likelier.core.arrays import Floats, Ints, floats
 
 _NEGLIGIBLE = 1e-11
 #: Up to so many contenders, all their quantiles are on the grid.
@@ -31,11 +31,11 @@ class BetaSides(NamedTuple):
         return self.a / (self.a + self.b)
 
     def cdf(self, sides: Ints, x: Floats) -> Floats:
-        return special.betainc(self.a[sides, None], self.b[sides, None], np.clip(x, 0, 1))
+        return floats(special.betainc(self.a[sides, None], self.b[sides, None], np.clip(x, 0, 1)))
 
     def quantile(self, sides: Ints, p: Floats) -> Floats:
-        return special.betaincinv(
-            self.a[sides, None], self.b[sides, None], np.minimum(p, 1 - 1e-15)
+        return floats(
+            special.betaincinv(self.a[sides, None], self.b[sides, None], np.minimum(p, 1 - 1e-15))
         )
 
     def mirrored(self) -> "BetaSides":
@@ -54,7 +54,7 @@ class StudentSides(NamedTuple):
 
     def quantile(self, sides: Ints, p: Floats) -> Floats:
         t = special.stdtrit(self.df[sides, None], np.minimum(p, 1 - 1e-15))
-        return self.mean[sides, None] + self.scale[sides, None] * t
+        return floats(self.mean[sides, None] + self.scale[sides, None] * t)
 
     def mirrored(self) -> "StudentSides":
         return self._replace(mean=-self.mean)
@@ -111,8 +111,10 @@ def _log_cdfs(sides: Sides, which: Ints, grid: Floats) -> list[Floats]:
 
 def _log_top(sides: Sides, which: Ints, copies: Ints, grid: Floats) -> Floats:
     parts = np.array_split(which, len(which) // 8192 + 1)
-    return np.sum(
-        [copies[some] @ np.concatenate(_log_cdfs(sides, some, grid)) for some in parts], axis=0
+    return floats(
+        np.sum(
+            [copies[some] @ np.concatenate(_log_cdfs(sides, some, grid)) for some in parts], axis=0
+        )
     )
 
 

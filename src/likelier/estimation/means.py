@@ -1,11 +1,12 @@
 """Means, totals, ratios and variances."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, floats
 from likelier.core.errors import check_choice
 from likelier.core.result import Result
 from likelier.core.threads import using
@@ -26,10 +27,10 @@ _VARIANCE_METHODS = {
 }
 
 
-def per_distinct(function: Callable[[Floats], Floats], values: Floats) -> Floats:
+def per_distinct(function: Callable[[Floats], Any], values: Floats) -> Floats:
     """Apply a slow function once for each distinct value."""
     distinct, back = np.unique(values, return_inverse=True)
-    return function(distinct)[back]
+    return floats(function(distinct)[back])
 
 
 def student_quantile(df: Floats, level: float) -> Floats:
@@ -43,7 +44,7 @@ def _hall(skewness: Floats, quantile: float) -> Floats:
     """A quantile of the studentised mean, by the inverse of Hall's (1992) transformation."""
     shifted = quantile - skewness / 6
     root = np.cbrt(1 + skewness * shifted)
-    return 3 * shifted / (root * root + root + 1)
+    return floats(3 * shifted / (root * root + root + 1))
 
 
 def bounds(spread: Spread, level: float, method: str = "skew") -> tuple[Floats, Floats]:
@@ -162,9 +163,8 @@ def variance_columns(powers: Powers, level: float, method: str = "robust") -> di
         df = np.where(n > 1, n - 1, np.nan)
         estimate, kurtosis = squares / df, n * fourths / squares**2
         relative = np.sqrt(np.maximum(kurtosis - (n - 3) / df, 0) / n)
-        low, high = (
-            df / per_distinct(lambda own, p=p: special.chdtri(own, p), df) for p in (tail, 1 - tail)
-        )  # type: ignore[misc]
+        low = df / per_distinct(lambda own: special.chdtri(own, tail), df)
+        high = df / per_distinct(lambda own: special.chdtri(own, 1 - tail), df)
         if method == "robust":
             cubes = n * n * sixths / squares**3 - 3 * kurtosis + 2
             skewness = np.nan_to_num(cubes / (kurtosis - 1) ** 1.5 / np.sqrt(n), posinf=0, neginf=0)

@@ -9,7 +9,7 @@ import polars as pl
 from scipy import special
 
 from likelier.core import limits
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
 from likelier.core.threads import using
@@ -190,7 +190,7 @@ def beta_bounds(a: Floats, b: Floats, level: float) -> tuple[Floats, Floats]:
     pairs, back = np.unique(a + 1j * b, return_inverse=True)
     inverses = special.betaincinv, special.betainccinv
     low, high = (inverse(pairs.real, pairs.imag, (1 - level) / 2)[back] for inverse in inverses)
-    return low, high
+    return floats(low), floats(high)
 
 
 def posterior(found: Tally, prior: object) -> tuple[Floats, Floats, str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from likelier.core import progress, threads
-from likelier.core.arrays import Floats, kernel_input, offsets_of
+from likelier.core.arrays import Floats, floats, kernel_input, offsets_of
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 from likelier.estimation.bootstrap_kernels import BLOCK_BITS, resample_sums
@@ -72,8 +72,8 @@ def of_median(x: Floats, resamples: int, random: np.random.Generator) -> Resampl
 
     def jackknife() -> Floats:
         left_out = np.arange(n)
-        return np.mean(
-            [x[rank + (left_out <= rank)] for rank in ((n - 2) // 2, (n - 1) // 2)], axis=0
+        return floats(
+            np.mean([x[rank + (left_out <= rank)] for rank in ((n - 2) // 2, (n - 1) // 2)], axis=0)
         )
 
     replicates = x.take((np.array([first, second]) * n).astype(np.int64), mode="clip").mean(axis=0)

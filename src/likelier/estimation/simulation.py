@@ -54,7 +54,7 @@ def simulate(
     4.95
     """
     sizes = list(n) if isinstance(n, Iterable) else [n]
-    for size in sizes or [None]:
+    for size in sizes or [0]:
         check_whole("n", size, 1, limits.RESAMPLED_ROWS)
     check_whole("repeats", repeats, 2, limits.REPEATS)
     check_whole("seed", seed, 0)

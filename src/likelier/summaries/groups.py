@@ -42,7 +42,8 @@ def named_groups(keys: pl.DataFrame, uses: Floats) -> Groups:
     """Sort keys that may repeat, be blank, or be spelt in several ways."""
     if not keys.width:
         return Groups(pl.DataFrame(), np.zeros(len(uses), dtype=np.int64), [])
-    columns, notes = [], []
+    columns: list[pl.Series] = []
+    notes: list[str] = []
     for column in keys:
         if column.dtype.is_float():
             column = column.fill_nan(None)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from likelier.core.arrays import Codes, Floats, Ints
+from likelier.core.arrays import Codes, Floats, Ints, floats
 from likelier.summaries.group_kernels import add_powers, add_products
 from likelier.summaries.groups import Rows
 
@@ -52,7 +52,7 @@ class Powers:
 
     @property
     def weight(self) -> Floats:
-        return self.sums[(0,) * len(self.origin)]  # type: ignore[no-any-return]
+        return floats(self.sums[(0,) * len(self.origin)])
 
     @property
     def mean(self) -> Floats:
@@ -63,7 +63,7 @@ class Powers:
     def totals(self) -> Floats:
         """By variable and group. Before pooling, they are exact for whole numbers."""
         firsts = [self.sums[tuple(unit)] for unit in np.eye(len(self.origin), dtype=np.int64)]
-        return self.origin * self.weight + firsts
+        return floats(self.origin * self.weight + firsts)
 
     def take(self, groups: Ints) -> Self:
         return type(self)(self.origin[:, groups], self.sums[..., groups])

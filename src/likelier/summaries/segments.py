@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from likelier.core import threads
-from likelier.core.arrays import Floats, Ints, kernel_input, offsets_of
+from likelier.core.arrays import Floats, Ints, floats, kernel_input, offsets_of
 from likelier.summaries.group_kernels import scatter
 from likelier.summaries.groups import UNWEIGHTED, GroupedReader, Groups, Rows, code_weights
 
@@ -35,7 +35,7 @@ class Segments:
     @staticmethod
     def uses(batches: Sequence[Rows]) -> Floats:
         """The weight of each code."""
-        return code_weights(rows._replace(values=[]) for rows in batches)[0]  # type: ignore[no-any-return]
+        return floats(code_weights(rows._replace(values=[]) for rows in batches)[0])
 
     @classmethod
     def of(cls, batches: Sequence[Rows], groups: Groups) -> Self:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_chance, warn
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, quoted
@@ -69,7 +69,7 @@ class Belief(ABC):
         outside = 1 - check_chance("level", level, 0.95)
 
         def ends(below: float) -> Floats:
-            return self.quantile([below, min(below + level, 1)])  # type: ignore[no-any-return]
+            return floats(self.quantile([below, min(below + level, 1)]))
 
         below = outside / 2
         if shortest:  # It has equal densities at its ends, or else it starts or stops at an edge.

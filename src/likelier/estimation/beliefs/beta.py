@@ -65,7 +65,7 @@ class Beta(Belief):
         under: float | None = None,
         over: float | None = None,
         sure: float = 0.95,
-    ) -> Self:
+    ) -> "Beta":
         """The prior whose median is ``about``, and that is ``sure`` of ``under`` or of ``over``.
 
         >>> round(Beta.from_belief(0.05, under=0.10).cdf(0.10), 6)
@@ -74,7 +74,7 @@ class Beta(Belief):
         point, below = stated(check_chance("about", about, 0.05), under, over, sure)
         check_chance("over" if under is None else "under", point, 0.1)
 
-        def with_median(log_b: float) -> Self:
+        def with_median(log_b: float) -> "Beta":
             return cls(float(special.btdtria(0.5, math.exp(log_b), about)), math.exp(log_b))
 
         return with_median(

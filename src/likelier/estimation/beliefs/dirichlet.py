@@ -140,7 +140,7 @@ class Dirichlet:
         """The predictive distribution of the counts in further trials, as SciPy's."""
         from scipy import stats
 
-        return stats.dirichlet_multinomial(self._array, trials)
+        return stats.dirichlet_multinomial(self._array, np.array(trials))
 
     def check(self, counts: Any = None, *, labels: Any = None) -> Surprise:
         """Whether any category's count is too surprising."""

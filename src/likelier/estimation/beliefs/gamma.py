@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_choice
 from likelier.estimation.beliefs.belief import (
     Belief,
@@ -56,13 +56,13 @@ class Gamma(Belief):
         under: float | None = None,
         over: float | None = None,
         sure: float = 0.95,
-    ) -> Self:
+    ) -> "Gamma":
         """The prior whose median is ``about``, and that is ``sure`` of ``under`` or of ``over``."""
         point, below = stated(about, under, over, sure)
         if min(about, point) <= 0:
             raise LikelierError("A rate lies above 0.")
 
-        def with_median(log_shape: float) -> Self:
+        def with_median(log_shape: float) -> "Gamma":
             shape = math.exp(log_shape)
             return cls(shape, float(special.gammaincinv(shape, 0.5)) / about)
 
@@ -97,10 +97,10 @@ class Gamma(Belief):
         return math.lgamma(self.shape) - self.shape * math.log(self.rate)
 
     def _cdf(self, x: Floats) -> Floats:
-        return special.gammainc(self.shape, self.rate * np.maximum(x, 0))
+        return floats(special.gammainc(self.shape, self.rate * np.maximum(x, 0)))
 
     def _quantile(self, p: Floats) -> Floats:
-        return special.gammaincinv(self.shape, p) / self.rate
+        return floats(special.gammaincinv(self.shape, p) / self.rate)
 
     @staticmethod
     def _data(counts: Any, exposure: Any, durations: Any, observed: Any) -> list[Floats]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import special
 
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_number
 from likelier.estimation.beliefs.belief import (
     TINY,
@@ -212,10 +212,10 @@ class NormalInverseGamma(Belief):
     def _log_density(self, x: Floats) -> Floats:
         df, t = 2 * self.shape, (x - self.mean) / self._width
         constant = special.betaln(self.shape, 0.5) + math.log(math.sqrt(df) * self._width)
-        return -(df + 1) / 2 * np.log1p(t * t / df) - constant  # type: ignore[no-any-return]
+        return -(df + 1) / 2 * np.log1p(t * t / df) - constant
 
     def _cdf(self, x: Floats) -> Floats:
-        return special.stdtr(2 * self.shape, (x - self.mean) / self._width)
+        return floats(special.stdtr(2 * self.shape, (x - self.mean) / self._width))
 
     def _quantile(self, p: Floats) -> Floats:
         t = np.where(p > 0, special.stdtrit(2 * self.shape, p), -np.inf)

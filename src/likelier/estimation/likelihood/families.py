@@ -65,7 +65,7 @@ class Family:
     log_likelihood: Callable[..., Jet]
     #: The maximum where it has a closed form, and else a guess at it.
     start: Callable[[Sample], Any]
-    cdf: Callable[..., Floats]
+    cdf: Callable[..., Any]
     #: Fisher's, from one row.
     information: Callable[..., Any]
     #: From ``scipy.stats`` and the parameters.
@@ -90,7 +90,7 @@ class Family:
         return {name: float(value) for name, value in values.items()}
 
 
-def _trials(sample: Sample, log_odds: Jet, successes: Any, failures: Any) -> Jet:
+def _trials(sample: Sample, log_odds: Jet, successes: Floats, failures: Floats) -> Jet:
     return (log_odds.log_logistic() * successes + (-log_odds).log_logistic() * failures) * sample.n
 
 
@@ -235,7 +235,9 @@ def _weibull(sample: Sample, log_shape: Jet, log_scale: Jet) -> Jet:
     assert sample.kept is not None
     shape, mean_log = log_shape.exp(), sample.mean("log")
     powers = shape.chain(*sample.kept.power_sums(sample.groups, shape.value))
-    exposure = (shape * (np.log(sample.kept.largest[sample.groups]) - log_scale)).exp() * powers
+    exposure: Jet = (
+        shape * (np.log(sample.kept.largest[sample.groups]) - log_scale)
+    ).exp() * powers
     return (log_shape + shape * (mean_log - log_scale) - mean_log) * sample.n - exposure
 
 

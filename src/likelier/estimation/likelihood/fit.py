@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from likelier.core.arrays import kernel_input
+from likelier.core.arrays import floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole, option
 from likelier.core.threads import using
 from likelier.core.words import counted, listed
@@ -216,7 +216,7 @@ def _from_summary(
     groups = named_groups(by, seen)
     n = groups.totals(seen)[groups.positions]
     maximum = Maximum(family, Reduced.of(_bernoulli_powers(seen, n)), {})
-    loglik = groups.totals(special.xlogy(seen, seen / n))[groups.positions]
+    loglik = groups.totals(floats(special.xlogy(seen, seen / n)))[groups.positions]
     labels = keys.to_series(-1)
     columns = fit_columns(maximum, level) | {"parameter": list(map(label_text, labels))}
     table = keyed(by, columns | {"loglik": loglik, "aic": 2 * (labels.n_unique() - 1 - loglik)})

@@ -59,10 +59,10 @@ class Jet:
         return self * -1.0
 
     def __sub__(self, other: Any) -> "Jet":
-        return self + -other
+        return self.__add__(-other)
 
     def __rsub__(self, other: Any) -> "Jet":
-        return -self + other
+        return (-self).__add__(other)
 
     __radd__, __rmul__ = __add__, __mul__
 

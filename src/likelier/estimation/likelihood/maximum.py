@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from likelier.core.arrays import Flags, Floats, Ints
+from likelier.core.arrays import Flags, Floats, Ints, floats
 from likelier.estimation.likelihood.families import GEOMETRIC, GEOMETRIC_FROM_ZERO, REAL, Family
 from likelier.estimation.likelihood.jets import Jet
 from likelier.estimation.likelihood.newton import Problems, Summit, maximise, profile_bounds, solve
@@ -93,7 +93,7 @@ class Maximum:
 
     @property
     def aic(self) -> Floats:
-        return 2 * self.free.sum() - 2 * self.summit.value  # type: ignore[no-any-return]
+        return floats(2 * self.free.sum() - 2 * self.summit.value)
 
     @cached_property
     def _covariance(self) -> Floats:

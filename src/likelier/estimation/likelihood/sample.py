@@ -9,7 +9,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from likelier.core import threads
-from likelier.core.arrays import Floats, Ints, kernel_input, spans
+from likelier.core.arrays import Floats, Ints, floats, kernel_input, spans
 from likelier.estimation.likelihood.jets import Jet
 from likelier.estimation.likelihood.weibull_kernels import power_sums
 from likelier.summaries.powers import Powers
@@ -109,11 +109,11 @@ class Sample:
         return next(iter(self.powers.values())).weight[self.groups]
 
     def mean(self, name: str) -> Floats:
-        return self.powers[name].origin[0, self.groups]
+        return floats(self.powers[name].origin[0, self.groups])
 
     def variance(self, name: str) -> Floats:
         """With the divisor n."""
-        return self.powers[name].sums[2, self.groups] / self.n
+        return floats(self.powers[name].sums[2, self.groups] / self.n)
 
     def censored(self, terms: Survival, u: Jet, v: Jet) -> Jet | float:
         """What the censored rows add to the log likelihood."""
