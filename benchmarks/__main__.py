@@ -7,7 +7,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import baskets, commands, estimation, naive_bayes, reading, scorecard
+from benchmarks import baskets, commands, dependence, estimation, naive_bayes, reading, scorecard
 
 SECTIONS = {
     "tables": scorecard.public_tables,
@@ -19,6 +19,8 @@ SECTIONS = {
     "reference": estimation.reference,
     "coverage": estimation.coverage,
     "estimates": estimation.speed,
+    "alarms": dependence.alarms,
+    "pairs": dependence.speed,
     "itemsets": baskets.itemsets,
     "rules": baskets.rules,
     "mining": baskets.whole_jobs,

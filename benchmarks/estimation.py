@@ -15,6 +15,8 @@ from benchmarks.measuring import applications, show, side_by_side
 
 FAMILIES = {"norm": "normal", "lnorm": "lognormal", "exp": "exponential"}
 METHODS = {"clopper_pearson": "exact", "jeffreys_unmodified": "jeffreys"}
+TESTS = {name: name for name in ("chi_square", "fisher", "mantel_haenszel")}
+TESTS |= {"g_test": "g", "conditional_g_test": "g", "homogeneity_g_test": "homogeneity"}
 REPEATS = 10_000
 
 
@@ -44,6 +46,26 @@ def reference(folder):
             {"k": entry["successes"], "n": entry["n"]}, "k", trials="n", method=method
         )
         intervals.append(np.abs(np.subtract([own.low, own.high], entry["ci95"])).max())
+    tables, odds = [], []
+    for entry in r_values(folder, "table"):
+        if name := TESTS.get(entry["statistic"]):
+            data = lk.read(folder / entry["data"])
+            data = data.filter(**entry["subset"]) if "subset" in entry else data
+            x, y, *given = entry["variables"]
+            own = lk.independence(data, x, y, given).table.filter(test=name).row(0, named=True)
+            tables.append(
+                gap(
+                    [own["p_value"], own["statistic"] or 0],
+                    [entry["p_value"], entry.get("value", 0)],
+                )
+            )
+            if "odds_ratio" in entry:
+                odds.append(
+                    gap(
+                        [own["effect"], own["low"], own["high"]],
+                        [entry["odds_ratio"], *entry["ci95"]],
+                    )
+                )
     nist = lk.scan(folder / "estimate/nist_numacc4.csv")
     names = "estimates", "standard errors", "log likelihoods"
     show(
@@ -53,6 +75,8 @@ def reference(folder):
             for name, own in zip(names, np.max(fits, axis=0), strict=True)
         ),
         [f"R's {len(intervals)} binomial intervals", max(intervals)],
+        [f"R's {len(tables)} tests on tables: statistics and p-values, relative", max(tables)],
+        ["Their odds ratios and bounds, which R finds to about 1e-3", max(odds)],
         ["NIST's NumAcc4: sd, relative", gap([lk.variance(nist, nist.columns[0]).sd], [0.1])],
     )
 

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
     from likelier.core.result import Result as Result
     from likelier.decision.loss import Loss as Loss
     from likelier.decision.rule import decide as decide
+    from likelier.dependence.confounders import confounders as confounders
+    from likelier.dependence.counting import joint as joint
+    from likelier.dependence.independence import independence as independence
+    from likelier.dependence.joint import Joint as Joint
+    from likelier.dependence.joint_normal import JointNormal as JointNormal
+    from likelier.dependence.pairwise import pairwise as pairwise
     from likelier.estimation.beliefs.beta import Beta as Beta
     from likelier.estimation.beliefs.dirichlet import Dirichlet as Dirichlet
     from likelier.estimation.beliefs.gamma import Gamma as Gamma
@@ -47,6 +53,8 @@ _HOMES = {
     "Beta": "estimation.beliefs.beta",
     "Dirichlet": "estimation.beliefs.dirichlet",
     "Gamma": "estimation.beliefs.gamma",
+    "Joint": "dependence.joint",
+    "JointNormal": "dependence.joint_normal",
     "LikelierError": "core.errors",
     "LikelierWarning": "core.errors",
     "Loss": "decision.loss",
@@ -57,13 +65,17 @@ _HOMES = {
     "Scorecard": "classify.scorecard",
     "bootstrap": "estimation.bootstrap",
     "compare": "estimation.comparison",
+    "confounders": "dependence.confounders",
     "cross_validate": "classify.validation",
     "decide": "decision.rule",
     "fisher_information": "estimation.likelihood.families",
     "fit": "estimation.likelihood.fit",
+    "independence": "dependence.independence",
     "itemsets": "baskets.itemsets",
+    "joint": "dependence.counting",
     "load": "classify.saved",
     "mean": "estimation.means",
+    "pairwise": "dependence.pairwise",
     "proportion": "estimation.proportions",
     "quantile": "estimation.quantiles",
     "ratio": "estimation.means",

@@ -1,10 +1,13 @@
 import gzip
+import itertools
+import json
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
+from scipy import sparse
 
 import likelier as lk
 from likelier.baskets.baskets import any_baskets
@@ -41,12 +44,49 @@ def joined(separator, end="\n", width=0, spell=str):
         "café;jam;whole milk\n" + "x;;x\n;;x\nx;X;x\n;x;\n" * 10,
         "café,jam,whole milk\n"
         + "True,False,True\nFalse,False,True\nTrue,True,True\nFalse,True,False\n" * 10,
+        "sep=,\n" + joined(","),
+        "V1,V2,V3\n" + joined(",", width=3).replace(",,", ",NA,NA").replace(",\n", ",NA\n"),
+        "".join(f"T{n}\t{','.join(b)}\n" for n, b in enumerate(CLEAN)),
+        "TID,Items\n" + "".join(f"{n + 7},{','.join(b)}\n" for n, b in enumerate(CLEAN)),
+        "TID,Store,Items\n" + "".join(f'{n},north,"{", ".join(b)}"\n' for n, b in enumerate(CLEAN)),
+        pd.DataFrame([[*basket, None, None][:3] for basket in CLEAN]).to_csv(),
+        json.dumps(CLEAN),
+        "".join(f"{basket}\n" for basket in CLEAN),
+        "café,jam,whole milk\n" + "x,,x\n,,x\nx,x,x\n,x\n" * 10,
+        "café,jam,whole milk\n"
+        + "café,,whole milk\n,,whole milk\ncafé,jam,whole milk\n,jam,\n" * 10,
+        "café,day,jam,whole milk\n"
+        + "1,2024-01-02,0,1\n0,2024-01-02,0,1\n1,2024-01-03,1,1\n0,2024-01-03,1,0\n" * 10,
         gzip.compress(joined(",").encode(), mtime=0),
     ],
-    ids=range(21),
+    ids=itertools.count(),
 )
 def test_files_as_people_save_them(content, saved):
     assert list(any_baskets(saved(content))) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "first"),
+    [
+        ("V1,V2,Class\na,b,good\nb,a,bad\na,a,good\n", ["Class=good", "V1=a", "V2=b"]),
+        ("item1,item2,item3\n1,2,2\n5,5,3\n4,2,1\n", ["item1=1", "item2=2", "item3=2"]),
+        ("product1,product2\nyes,no\nno,no\n", ["product1"]),
+        ("101,102,103\n1,0,1\n0,1,1\n1,1,0\n", ["101", "103"]),
+        ("a,b,c,kind\n1,0,1,p\n0,1,1,q\n1,1,0,p\n", ["a", "c", "kind=p"]),
+        ("caviar,lobster,milk\nmilk,tea,\ntea,,\nmilk,jam,tea\n", ["caviar", "lobster", "milk"]),
+        ('name,city\nA,"Paris, TX"\nB,"Rome, GA"\n', ["city=Paris, TX", "name=A"]),
+        ("Export\n\nmilk,tea\ntea\n", ["milk", "tea"]),
+        ("1 2 3\n2 3\n3 4 5\n", [1, 2, 3]),
+        ("7\n" * 1200 + "7,8\n" * 5, [7]),
+    ],
+)
+def test_forms_that_look_alike(content, first, saved):
+    assert next(iter(any_baskets(saved(content)))) == first
+
+
+def test_order_lines_need_their_columns_named():
+    with pytest.raises(lk.LikelierError, match="--basket order.*--item product"):
+        lk.itemsets({"order": [1, 1, 2], "product": ["a", "b", "a"]})
 
 
 def test_a_sheet_of_baskets(tmp_path):
@@ -97,6 +137,9 @@ def test_blanks_are_left_out_with_a_note():
         np.array([[1, 2], [2, np.nan]]),
         pl.Series([[1, 2], [2]]),
         pd.Series([[1, 2], [2, pd.NA]]),
+        {"first": [1, 2], "second": [2]},
+        sparse.csr_array([[0, 1, 1], [0, 0, 1]]),
+        pl.DataFrame({"Item 1": [1, 2], "Item 2": [2, None]}),
         pl.DataFrame({"items": [[1, 2], [2]]}),
     ],
 )
@@ -114,6 +157,7 @@ def test_mixed_items_are_text():
     [
         (["tea, milk", "jam"], "Basket 0 is 'tea, milk'"),
         (np.eye(3, dtype=bool), "one-hot"),
+        ([[1, 0, 1], [0, 0, 1]], "one-hot"),
         ([[["a"]]], "not further lists"),
         (5, "lists of items"),
         ([], "no baskets"),

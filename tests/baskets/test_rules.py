@@ -132,7 +132,7 @@ def test_recommendations_are_each_items_surest_rule(seed, drawn):
     many = rules.recommend(new, top).table
     for position, basket in enumerate(new):
         best = {}
-        for before, after, _, _, confidence, _ in rules.table.rows():
+        for before, after, _, _, confidence, _ in rules.table.filter(pl.col("lift") > 1).rows():
             for item in set(after) - set(basket) if set(before) <= set(basket) else ():
                 best[item] = max(best.get(item, 0), confidence)
         own = many.filter(basket=position).drop("basket")

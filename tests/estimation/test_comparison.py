@@ -84,3 +84,10 @@ def test_groups_too_small_take_no_part():
         lk.compare({"g": list("aaab"), "x": [1, 2, 3, 4]}, "x", by="g")
     with pytest.raises(lk.LikelierError, match="Which value"):
         lk.compare(data, "g", by="x")
+
+
+def test_a_group_with_no_trials_cannot_win():
+    result = rates([0, 40, 50], [0, 1000, 1000])
+    assert result.table[0, "p_best"] is None
+    assert result.answer.startswith("2 is likeliest")
+    assert "leaves out the rows for '0'" in result.answer

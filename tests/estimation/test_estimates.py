@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import stats
 
 import likelier as lk
@@ -91,8 +93,6 @@ def test_ratios_and_totals_are_linearised_means(table, small_batches):
     ],
 )
 def test_a_count_is_a_repeated_row(estimator, table, small_batches):
-    from polars.testing import assert_frame_equal
-
     table = table.with_columns(paid=pl.col("paid") == "yes")
     repeated = table[np.repeat(np.arange(table.height), table["times"])]
     weighted, plain = estimator(table, by="shop", counts="times"), estimator(repeated, by="shop")
@@ -200,3 +200,21 @@ def test_an_empirical_prior_beats_the_raw_rates(random):
     alike = lk.Beta.from_groups([10] * 8, [100] * 8)
     assert alike.mean == pytest.approx(0.1, abs=0.01)
     assert alike.a + alike.b < 10_000
+
+
+def test_an_empirical_prior_for_rare_events_lies_near_their_rate():
+    assert lk.Beta.from_groups([1, 1, 0, 2, 1], [1000] * 5).mean == pytest.approx(0.001, rel=0.3)
+
+
+def test_values_are_matched_in_any_type_and_several_count_together():
+    assert lk.proportion({"x": np.float32([0.1, 0.1, 0.2, 0.3])}, "x", [0.1, 0.3]).estimate == 0.75
+    assert lk.proportion({"x": ["inactive", "closed"]}, "x", "active").estimate == 0
+
+
+def test_pandas_bins_and_zones_are_groups():
+    frame = pd.DataFrame(
+        {"x": [1, 2, 30], "day": pd.to_datetime(["2020-01-01"] * 3).tz_localize("Europe/Paris")}
+    )
+    frame["band"] = pd.cut(frame["x"], [0, 9, 100])
+    band, day, estimate = lk.mean(frame, "x", by=["band", "day"]).table.row(0)[:3]
+    assert (band, day.day, estimate) == ("(0, 9]", 1, 1.5)

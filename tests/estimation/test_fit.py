@@ -239,3 +239,39 @@ def test_jeffreys_prior_is_the_root_of_the_information():
 def test_what_cannot_be_fitted_says_why(family, x, arguments, message):
     with pytest.raises(lk.LikelierError, match=message):
         lk.fit({"x": x, "none": [0, 0], "first": [1, 0]}, "x", family, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("family", "draw"),
+    [
+        ("geometric", lambda random: random.geometric(0.3, 3000)),
+        ("normal", lambda random: random.normal(2000, 2, 500).round()),
+    ],
+)
+def test_coarse_values_are_ranked_by_their_probabilities(family, draw, random):
+    fit = lk.fit({"x": (x := draw(random))}, "x")
+    own = fit.table.filter(family=family)
+    assert own[0, "delta_aic"] < 3
+    assert own[0, "ks"] < 0.04
+    normal = fit.table.filter(family="normal")
+    chances = np.diff(stats.norm(*normal["estimate"]).cdf([x - 0.5, x + 0.5]), axis=0)
+    assert normal[0, "loglik"] == pytest.approx(np.log(chances).sum(), abs=0.6)
+
+
+def test_an_event_may_have_any_mark():
+    data = {"x": [3, 5, 8], "status": [2, 1, 2], "state": ["dead", "alive", "Dead"]}
+    for observed, value in ("status", "2"), ("state", "dead"):
+        assert lk.fit(
+            data, "x", "exponential", observed=observed, value=value
+        ).estimate == pytest.approx(1 / 8)
+
+
+def test_bounds_survive_a_likelihood_that_rounding_swamps():
+    fit = lk.fit({"x": [5e6, 5.002e6, 4.999e6], "n": [10**5] * 3}, "x", "poisson", counts="n")
+    assert fit.high - fit.low == pytest.approx(3.92 * fit.se, 0.02)
+
+
+def test_summaries_of_different_events_do_not_add_up():
+    one, other = (lk.fit({"x": list("abb")}, "x", value=value).sufficient for value in "ab")
+    with pytest.raises(lk.LikelierError, match="same family, value"):
+        one + other

@@ -92,3 +92,9 @@ def test_own_estimators_with_intervals():
     ).table
     assert table.row(0)[1:] == pytest.approx(table.row(2)[1:])
     assert table[1, "coverage"] == 1
+
+
+def test_a_function_that_settles_on_nothing_needs_its_truth():
+    with pytest.raises(lk.LikelierError, match="keeps changing"):
+        lk.simulate(np.max, stats.expon(), n=10)
+    assert lk.simulate(np.max, stats.uniform(), n=9).bias == pytest.approx(-0.1, abs=0.01)

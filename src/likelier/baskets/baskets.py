@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -154,13 +155,33 @@ def _paths(source: object) -> list[Any]:
     return list(source) if several else []  # type: ignore[call-overload]
 
 
+def _holds_baskets(given: Mapping[Any, Any]) -> bool:
+    """A dict's values are baskets, not columns, if their lengths differ or they share their items."""
+    if not all(isinstance(own, list | tuple | set | frozenset) for own in given.values()):
+        return False
+    if len(set(map(len, given.values()))) > 1 or any(
+        isinstance(own, set) for own in given.values()
+    ):
+        return True
+    cells = [[str(cell) for cell in islice(own, 100)] for own in islice(given.values(), 1000)]
+    distinct = {cell for own in cells for cell in own}
+    shared = len(distinct) < sum(map(len, cells)) and all(
+        len(set(own)) == len(own) for own in cells
+    )
+    return shared and not distinct <= {"0", "1", "True", "False"}
+
+
 def any_baskets(source: Any) -> Baskets:
     if isinstance(source, Baskets):
         return source
     if paths := _paths(source):
         files = open_files(paths)
-        is_lines = text_lines.holds_baskets(files[0], Options())
-        return Baskets.read(files) if is_lines else Baskets.from_columns(files)
+        options = text_lines.table_options(files[0], Options())
+        return (
+            Baskets.read(files) if options is None else Baskets.from_columns(scan(files, **options))
+        )
+    if isinstance(source, Mapping) and _holds_baskets(source):
+        return Baskets(source)
     records = isinstance(source, list) and source and isinstance(source[0], Mapping)
     if records or isinstance(source, Table | Mapping | pl.LazyFrame) or hasattr(source, "columns"):
         return Baskets.from_columns(source)

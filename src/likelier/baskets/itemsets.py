@@ -19,10 +19,6 @@ from likelier.core.words import counted, percent
 #: Rows that a search for the top may find and throw away.
 SPARE_ROWS = 200_000
 _DEFAULT_TOP = 100
-_WAYS_OUT = (
-    f"{option('kind', 'closed')}, {option('kind', 'maximal')}, {option('max_size', 3)} or "
-    f"{option('top', 1000)} give fewer."
-)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -153,7 +149,12 @@ def frequent_sets(stock: Stock, target: Target, space: Room) -> Sets:
         return None if search(stock, target.at(count), trial) is None else trial.size.rows
 
     fits = room.fitting(size_at, stock.most, target.min_count, "itemsets")
-    raise watch.refusal("itemsets", threshold_text(stock, target.min_count), fits, _WAYS_OUT)
+    others = {"kind": "closed" if target.kind == "all" else "maximal", "max_size": 3, "top": 1000}
+    if target.kind == "maximal":
+        del others["kind"], others["top"]
+    raise watch.refusal(
+        "itemsets", threshold_text(stock, target.min_count), fits, target.ways_out(others)
+    )
 
 
 def _at_least(stock: Stock, target: Target, space: Room, rows: int) -> Sets:

@@ -3,12 +3,15 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import pairwise
 from operator import iadd
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from likelier.baskets.fields import separator_of, split, unbracketed, unquoted
+from likelier.baskets.ragged import Ragged
 from likelier.core.arrays import Codes, Ints, offsets_of
 from likelier.core.errors import LikelierError
 from likelier.core.words import counted, quoted
@@ -36,13 +39,33 @@ class Gathered:
         if count := int(np.count_nonzero(blank[self.codes])):
             self.notes.append(f"Left out {counted(count, 'blank item')}.")
 
+    def split(self, separator: str | None = None) -> "Gathered | None":
+        """With each spelling taken for a list of items, unless they are only names with a comma."""
+        cells = self.spellings.fill_null("").scatter(np.flatnonzero(self.uses == 0), "")
+        mark = separator or separator_of(cells.filter(cells != "").head(1000).to_list())
+        if mark is None or not len(cells):
+            return None
+        sizes, flat = flattened(split(unbracketed(cells), mark))
+        if not separator and len(set(sizes[self.uses > 0])) == 1 and sizes.max() == 2:
+            pairs = flat.str.strip_chars().gather(np.flatnonzero(np.repeat(sizes == 2, sizes)))
+            if not pairs.gather_every(2).is_in(pairs.gather_every(2, 1).implode()).any():
+                return None
+        codes, spellings = dictionary(flat)
+        rows = Ragged(offsets_of(sizes), codes).take(self.codes.astype(np.int64))
+        return Gathered(
+            rows.offsets[self.offsets], rows.items, unquoted(spellings), self.notes, self.ids
+        )
+
     def tidy(self, missing: Collection[str] = (), *, typed: bool) -> None:
         """Read the spellings as a table's text is read, and unite those that differ only in case or
         spacing. Codes like 85123A and 85123a, and single letters, stay apart."""
         self.spellings = as_labels(self.spellings)
         if self.spellings.dtype != pl.String:
             return
-        reading = Reading("text", escaped=not typed, keeps_na=True)
+        countries = self.spellings.str.contains(r"^\s*[A-Z]{2,3}\s*$").sum() > max(
+            len(self.spellings) / 2, 1
+        )
+        reading = Reading("text", escaped=not typed, keeps_na=typed or countries)
         text, uses = reading.present(self.spellings, missing), self.uses
         text = text.scatter(np.flatnonzero(uses == 0), None)
         text, notes = united(text, uses, " as one item", apart=r"\S*[0-9]\S*|.")
@@ -72,7 +95,7 @@ def gather(baskets: Any) -> Gathered:
         held = _checked(baskets)
         sizes = np.fromiter(map(len, held), np.int64, len(held))
         flat = _column(reduce(iadd, held, []))
-    if flat.dtype == pl.Boolean or (isinstance(baskets, np.ndarray) and _is_one_hot(baskets)):
+    if flat.dtype == pl.Boolean or _is_one_hot(sizes, flat):
         raise LikelierError(
             "These look like rows of a one-hot table, not lists of items. "
             "Give them to Baskets.from_columns, as a table with the items' names."
@@ -96,11 +119,15 @@ def flattened(column: pl.Series) -> tuple[Ints, pl.Series]:
     return sizes.to_numpy().astype(np.int64), flat
 
 
-def _is_one_hot(array: Any) -> bool:
-    return array.ndim == 2 and array.shape[1] > 2 and bool(((array == 0) | (array == 1)).all())
+def _is_one_hot(sizes: Ints, flat: pl.Series) -> bool:
+    alike = flat.dtype.is_numeric() and len(sizes) > 0 and sizes[0] > 2 and not np.ptp(sizes)
+    return bool(alike and ((flat == 0) | (flat == 1)).all())
 
 
 def _checked(baskets: Any) -> Sequence[Collection[Any]]:
+    if hasattr(baskets, "tocsr"):  # A sparse one-hot matrix, whose items are its columns' numbers.
+        matrix = (baskets > 0).tocsr()
+        return [matrix.indices[first:last].tolist() for first, last in pairwise(matrix.indptr)]
     if (
         isinstance(baskets, str | bytes)
         or not isinstance(baskets, Iterable)

@@ -53,7 +53,7 @@ class Ragged(NamedTuple):
         return Ragged(offsets, out)
 
 
-def grouped(keys: Codes, count: int) -> Ragged:
+def grouped(keys: Codes | Ints, count: int) -> Ragged:
     """For each key below ``count``, the positions that have it."""
     singles = Ragged(np.arange(len(keys) + 1), np.require(keys, np.uint32, ["C", "W"]))
     return singles.transposed(np.bincount(keys, minlength=count))

@@ -21,12 +21,14 @@ _SUGGESTIONS_A_TASK = 2**14
 
 
 class Recommender:
-    """Rules, the surest first, filed under the rarest item of their antecedents."""
+    """Rules with a lift above 1, the surest first, filed under the rarest item of their antecedents."""
 
     def __init__(self, stock: Stock, rules: pl.DataFrame) -> None:
         simpler = -pl.col("antecedent").list.len().cast(pl.Int64)
         order = "confidence", "count", simpler, "lift"
-        self._rules = rules.sort(order, descending=True, maintain_order=True)
+        self._rules = rules.filter(pl.col("lift") > 1).sort(
+            order, descending=True, maintain_order=True
+        )
         self._stock = stock
         before, after = (stock.coded(self._rules[side]) for side in ("antecedent", "consequent"))
         self._book = Book(*before, *after, *grouped(before.greatest(), len(stock.counts)))
@@ -34,7 +36,7 @@ class Recommender:
     def answer(self, given: Any, top: int) -> Result:
         stock, items = self._stock, _one_basket(given)
         if items is None:
-            many = any_baskets(given)
+            many = Baskets(given) if isinstance(given, Mapping) else any_baskets(given)
             labels, (offsets, codes) = many.stock.by_code.to_list(), many.stock.baskets
         else:
             labels = [item for item in items if item is not None and item == item]

@@ -1,5 +1,6 @@
 """Baskets from a table with one basket a row: one-hot columns, a column of lists, or any other."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -7,8 +8,8 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from likelier.baskets import lists, text_lines
-from likelier.baskets.lists import Gathered
+from likelier.baskets import layout, lists
+from likelier.baskets.lists import Gathered, as_labels
 from likelier.baskets.ragged import Ragged, grouped, stacked
 from likelier.baskets.stock import check_extent
 from likelier.core.arrays import Flags, Ints, kernel_input, offsets_of
@@ -16,13 +17,14 @@ from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
 from likelier.summaries.bins import find_edges, range_text
 from likelier.tables.columns import compacted, dictionary, frequencies, numbers
+from likelier.tables.identifiers import identifier_notes, is_identifier
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, type_of
 
-_MARKS = ["1", "true", "t", "yes", "y", "x", "✓"]
-_GAPS = ["0", "false", "f", "no", "n", ""]
+_ORDER = re.compile(r"(?i)(order|invoice|basket|transaction|receipt|ticket)[ _]?(id|no|number|nr)?")
+_PRODUCT = re.compile(r"(?i)(item|product|article|sku|stock)[ _]?(id|no|code|name|description)?")
 #: Numbers with so few values are items as they are.
 _FEW_VALUES = 10
 #: Quantities are taken for a one-hot table if no more of its cells than this are above 0.
@@ -43,19 +45,70 @@ def gather(
     if not names:
         raise LikelierError(f"No column of {table.name} is left to make items of.")
     repeats = None if counts is None else _repeats(table, counts, len(names))
-    found = None
-    if one_hot is not False:
+    first = table.stream(
+        lambda batches: next(batches).frame[names].head(1000), dict.fromkeys(names, "carry")
+    )
+    if one_hot is None and not named:
+        _refuse_order_lines(first)
+    found = None if one_hot is not None else _padded(table, first)
+    if found is None and one_hot is not False:
         with suppress(_NotOneHot):
-            found = table.stream(partial(_one_hot, bool(one_hot)), dict.fromkeys(names, "infer"))
+            found, others = table.stream(
+                partial(_one_hot, bool(one_hot)), dict.fromkeys(names, "infer")
+            )
+            if others:
+                frame = table.stream(compacted, dict.fromkeys(others, "infer"))
+                found = _beside([found, *_valued(frame, bins, repeats)], found.ids)
     if found is None:
         frame = table.stream(compacted, dict.fromkeys(names, "infer"))
-        found = _ordinary(frame, bins, repeats, typed=not table.is_text, chosen=bool(named))
+        found = _listed(frame, typed=not table.is_text) or _ordinary(
+            frame, bins, repeats, chosen=bool(named)
+        )
     found.notes[:0] = table.notes
     if repeats is not None:
         order = np.repeat(np.arange(len(repeats)), repeats)
         found.offsets, found.codes = Ragged(found.offsets, found.codes).take(order)
         found.ids = None if found.ids is None else found.ids[order]
     return found
+
+
+def _refuse_order_lines(first: pl.DataFrame) -> None:
+    basket, item = (next(filter(own.fullmatch, first.columns), None) for own in (_ORDER, _PRODUCT))
+    if basket and item and first[basket].n_unique() < first.height:
+        raise LikelierError(
+            f"These look like order lines. Use Baskets.from_lines with {option('basket', basket)} and "
+            f"{option('item', item)}; or, for items like column=value, one_hot=False (--form table)."
+        )
+
+
+def _padded(table: Table, first: pl.DataFrame) -> Gathered | None:
+    """Baskets whose items fill columns like "Item 1" from the left."""
+    if any(dtype.is_nested() for dtype in first.dtypes):
+        return None
+    cells = pl.DataFrame([as_labels(column).cast(pl.String).fill_null("") for column in first])
+    if (kept := layout.item_columns(first.columns, cells.rows())) is None:
+        return None
+    names = [name for name, keep in zip(first.columns, kept, strict=True) if keep]
+    frame = table.stream(compacted, dict.fromkeys(names, "carry"))
+    found = _beside([Gathered(np.arange(len(c) + 1), *dictionary(c), []) for c in frame], None)
+    found.tidy(typed=False)
+    others = [name for name in first.columns if name not in names]
+    found.notes += [f"Left out {listed(others)}."] * bool(others)
+    return found
+
+
+def _beside(parts: list[Gathered], ids: pl.Series | None) -> Gathered:
+    """The items of several parts, row by row."""
+    starts = offsets_of(np.array([len(part.spellings) for part in parts]))
+    owners = np.concatenate([Ragged(part.offsets, part.codes).owners for part in parts])
+    entries = grouped(owners, len(parts[0].offsets) - 1)
+    codes = np.concatenate(
+        [part.codes + np.uint32(s) for part, s in zip(parts, starts, strict=False)]
+    )
+    spellings = pl.concat(as_labels(part.spellings).cast(pl.String) for part in parts)
+    return Gathered(
+        entries.offsets, codes[entries.items], spellings, [n for p in parts for n in p.notes], ids
+    )
 
 
 def _repeats(table: Table, name: str, width: int) -> Ints:
@@ -74,103 +127,110 @@ def _marks(column: pl.Series) -> tuple[Flags, bool] | None:
     if type_of(column.dtype).kind != "text":
         return None
     text = column.cast(pl.String).str.strip_chars().str.to_lowercase().fill_null("")
-    return (text.is_in(_MARKS).to_numpy(), False) if text.is_in(_MARKS + _GAPS).all() else None
+    marks = [*layout.MARKS, column.name.lower()]
+    return (text.is_in(marks).to_numpy(), False) if text.is_in(marks + layout.GAPS).all() else None
 
 
-def _one_hot(stated: bool, batches: Iterator[Batch]) -> Gathered:
+def _roles(batch: Batch, stated: bool) -> tuple[list[str], list[str], list[str]]:
+    """The one-hot columns; those that name or date the baskets; and the others."""
+    columns = [batch.frame[name] for name in batch.types]
+    marks = {column.name: _marks(column) for column in columns}
+    names = [name for name, own in marks.items() if own and not own[1]]
+    keys = [
+        column.name
+        for column in columns
+        if column.name not in names
+        and (type_of(column.dtype).kind == "date" or column.n_unique() == len(column))
+        and not column.dtype.is_float()
+    ]
+    amounts = [name for name, own in marks.items() if own and own[1] and name not in keys]
+    filled = [own[0].mean() for name in names + amounts if (own := marks[name]) and len(own[0])]
+    if stated or (filled and np.mean(filled) <= _SPARSE):
+        names += amounts
+    others = [name for name in marks if name not in names + keys]
+    if stated and others:
+        raise LikelierError(
+            f"Column {quoted(others[0])} is not one-hot: it holds more than numbers, truth values or "
+            f"yes and no. Leave it out with {option('ignore', others[:1])}."
+        )
+    if not names or 2 * len(others) > len(names) or (keys and len(names) < 2 and not stated):
+        raise _NotOneHot
+    return names, keys, others
+
+
+def _one_hot(stated: bool, batches: Iterator[Batch]) -> tuple[Gathered, list[str]]:
     """One column at a time becomes the list of its rows, so no dense copy is made."""
-    parts, ids, key, quantities = [], [], None, False
+    parts, ids, quantities, roles = [], [], False, None
     for batch in batches:
-        frame = batch.frame
-        if not batch.start:
-            first = frame.to_series()
-            marks = _marks(first)
-            if frame.width > 1 and (marks is None or marks[1]) and first.n_unique() == len(first):
-                key = first.name
-        if key is not None:
-            ids.append(frame[key])
-        names, holders = [name for name in frame.columns if name != key], []
+        names, keys, others = roles = roles or _roles(batch, stated)
+        ids += [batch.frame[name] for name in keys[:1]]
+        holders = []
         for name in names:
-            if (marks := _marks(frame[name])) is None:
-                if stated:
-                    raise LikelierError(
-                        f"Column {quoted(name)} is not one-hot: it holds more than numbers, truth "
-                        f"values or yes and no. Leave it out with {option('ignore', [name])}."
-                    )
-                raise _NotOneHot
+            if (marks := _marks(batch.frame[name])) is None:
+                raise (
+                    _NotOneHot
+                    if not stated
+                    else LikelierError(f"Column {quoted(name)} is not one-hot.")
+                )
             holders.append(np.flatnonzero(marks[0]).astype(np.uint32))
             quantities |= marks[1]
-        filled = sum(map(len, holders)) / max(frame.height * len(names), 1)
-        if quantities and not stated and not batch.start and filled > _SPARSE:
-            raise _NotOneHot
         columns = Ragged(offsets_of(np.array(list(map(len, holders)))), np.concatenate(holders))
-        parts.append(columns.transposed(np.bincount(columns.items, minlength=frame.height)))
-    notes = []
-    if quantities and not stated:
+        parts.append(columns.transposed(np.bincount(columns.items, minlength=batch.frame.height)))
+    notes = [f"Took {listed(keys)} to name the baskets, not for items."] * bool(keys)
+    if (quantities or others) and not stated:
         notes.append(
-            "Took each column for an item, held where its number is above 0. For items like "
-            "column=value, give one_hot=False (--form table)."
+            f"Took each column{f' but {listed(others)}' * bool(others)} for an item that "
+            "is held or not. "
+            "For items like column=value, give one_hot=False (--form table)."
         )
-    if key is not None:
-        notes.append(f"Took {quoted(key)} for the names of the baskets.")
-    return Gathered(*stacked(parts), pl.Series(names), notes, pl.concat(ids) if ids else None)
+    return Gathered(
+        *stacked(parts), pl.Series(names), notes, pl.concat(ids) if ids else None
+    ), others
 
 
-def _is_identifier(column: pl.Series) -> bool:
-    kind = type_of(column.dtype).kind
-    if len(column) < 3 or kind not in ("text", "integer") or column.n_unique() < len(column):
-        return False
-    return len(column) > 20 if kind == "text" else column.is_sorted() and len(column) > _FEW_VALUES
+def _valued(frame: pl.DataFrame, bins: int, repeats: Ints | None) -> list[Gathered]:
+    parts = [_items(column, bins, repeats) for column in frame]
+    for name, part in zip(frame.columns, parts, strict=True):
+        part.spellings = f"{name}=" + part.spellings.cast(pl.String)
+    return parts
 
 
-def _ordinary(
-    frame: pl.DataFrame, bins: int, repeats: Ints | None, *, typed: bool, chosen: bool
-) -> Gathered:
-    if frame.width <= 2 and (found := _listed(frame, typed=typed)) is not None:
-        return found
-    notes, spellings, start, parts = [], [], 0, []
-    unique = [column.name for column in frame if not chosen and _is_identifier(column)]
-    if unique and len(unique) < frame.width:
-        notes.append(f"Left out {listed(unique)}, where every row differs.")
-        ids, frame = frame[unique[0]], frame.drop(unique)
-    else:
-        ids = None
-    for column in frame:
-        own = _items(column, bins, repeats)
-        parts.append(Ragged(own.offsets, own.codes + np.uint32(start)))
-        spellings.append(f"{column.name}=" + own.spellings.cast(pl.String))
-        start += len(own.spellings)
-        notes += own.notes
-    entries = grouped(np.concatenate([part.owners for part in parts]), frame.height)
-    codes = np.concatenate([part.items for part in parts])[entries.items]
-    notes.append(
-        "Took each row for a basket of items like column=value. For order lines, name the "
-        "columns with Baskets.from_lines (--basket and --item)."
+def _ordinary(frame: pl.DataFrame, bins: int, repeats: Ints | None, *, chosen: bool) -> Gathered:
+    batch, single = Batch(frame, "", range(frame.height)), repeats is None
+    unique = [
+        c.name
+        for c in frame
+        if not chosen and is_identifier(batch, c.name, type_of(c.dtype), single)
+    ]
+    unique *= len(unique) < frame.width
+    found = _beside(
+        _valued(frame.drop(unique), bins, repeats), frame[unique[0]] if unique else None
     )
-    return Gathered(entries.offsets, codes, pl.concat(spellings), notes, ids)
+    found.notes += identifier_notes(unique)
+    found.notes.append(
+        "Took each row for a basket of items like column=value. There are also Baskets.from_lines "
+        "(--basket and --item) for order lines, and Baskets.read (--form baskets) for one basket a line."
+    )
+    return found
 
 
 def _listed(frame: pl.DataFrame, *, typed: bool) -> Gathered | None:
-    """The baskets of a last column of lists, after any that names them."""
-    column, first = frame.to_series(frame.width - 1), frame.to_series()
-    if frame.width > 1 and (first.dtype.is_nested() or first.n_unique() < len(first)):
+    """The baskets of the one column of lists: beside its ids, or named like "items"."""
+    named = [column for column in frame if layout.names_items(column.name)]
+    column, first = named[0] if len(named) == 1 else frame.to_series(-1), frame.to_series()
+    keyed = frame.width > 1 and not first.dtype.is_nested() and first.n_unique() == len(first)
+    if not (frame.width == 1 or len(named) == 1 or (frame.width == 2 and keyed)):
         return None
+    found = None
     if isinstance(column.dtype, pl.List):
         found = lists.gather(column)
     elif type_of(column.dtype).kind == "text":
-        cells = column.cast(pl.String).fill_null("")
-        if (separator := text_lines.separator_of(cells.head(1000).to_list())) is None:
-            return None
-        cells = cells.str.replace(r"^\s*[\[{](.*)[\]}]\s*$", "${1}")
-        sizes, flat = lists.flattened(text_lines.split(cells, separator))
-        codes, spellings = dictionary(flat)
-        spellings = text_lines.unquoted(spellings).str.replace(r"^\s*'(.*)'\s*$", "${1}")
-        found = Gathered(offsets_of(sizes), codes, spellings, [])
-        found.tidy(typed=typed)
-        found.notes.append(f"Took each cell of {quoted(column.name)} for a list of items.")
-    else:
-        return None
-    found.ids = first if frame.width > 1 else None
+        found = Gathered(np.arange(len(column) + 1), *dictionary(column), []).split()
+        if found is not None:
+            found.tidy(typed=typed)
+    if found is not None and frame.width > 1:
+        found.ids = first if keyed else None
+        found.notes.append(f"Took each cell of {quoted(column.name)} for a basket.")
     return found
 
 

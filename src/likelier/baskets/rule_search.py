@@ -32,6 +32,19 @@ class Logged(NamedTuple):
     def rules(self) -> int:
         return sum(map(len, self.logs)) // RULE
 
+    def leading(self, count: int, order: str) -> "Logged":
+        """Only those that may be among the first so many by confidence or lift."""
+        logs = []
+        for log in self.logs:
+            rules = log.reshape(-1, RULE)
+            divisors = rules[:, 2] * (rules[:, 3].astype(np.float64) if order == "lift" else 1)
+            scores = self.sets.counts[rules[:, 0]] / divisors
+            if len(rules) > count:
+                near = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+                rules = rules[np.sort(near[np.argsort(-scores[near], kind="stable")[:count]])]
+            logs.append(rules.ravel())
+        return self._replace(logs=logs)
+
 
 def find_rules(stock: Stock, target: Target, demands: Demands, watch: Watch) -> Logged | Watch:
     """The rules; or the watch over the itemsets or over the rules, whichever did not fit.

@@ -24,10 +24,6 @@ from likelier.estimation.intervals import normal_quantile, wilson
 
 MEASURES = ("leverage", "conviction", "intervals", "supports")
 ORDERS = ("count", "confidence", "lift")
-_WAYS_OUT = (
-    f"{option('max_size', 3)}, {option('max_consequent', 1)}, a higher min_confidence or "
-    f"{option('top', 1000)} give fewer."
-)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -176,6 +172,7 @@ def rules(
             logged = _at_least(stock, target, demands, space, top + 1)
         else:
             logged = _all(stock, target, demands, space)
+            logged = logged if top is None else logged.leading(top + 1, order)
         table, noun = rule_table(stock, logged), "rule"
     if order != "count":
         table = table.sort(order, descending=True, maintain_order=True)
@@ -203,7 +200,13 @@ def _all(stock: Stock, target: Target, demands: Demands, space: Room) -> Logged:
     noun = "rules" if found.room.row_bytes == room.RULE_BYTES else "itemsets to make rules from"
     found.room = found.room._replace(gigabytes=space.gigabytes)
     fits = room.fitting(size_at, stock.most, target.min_count, "rules")
-    raise found.refusal(noun, threshold_text(stock, target.min_count), fits, _WAYS_OUT)
+    others: dict[str, object] = {"max_size": 3}
+    if noun == "rules":
+        others |= {"max_consequent": 1} if demands.max_consequent > 1 else {}
+        others |= {"min_confidence": 0.9} if demands.min_confidence < 0.9 else {}
+    raise found.refusal(
+        noun, threshold_text(stock, target.min_count), fits, target.ways_out(others)
+    )
 
 
 def _at_least(stock: Stock, target: Target, demands: Demands, space: Room, rules: int) -> Logged:

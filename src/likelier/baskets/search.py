@@ -1,6 +1,6 @@
 """Running a search for itemsets, with its threads and buffers, and laying out what it finds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from likelier.baskets.search_kernels import Query, Space
 from likelier.baskets.stock import Items, Stock
 from likelier.core import threads
 from likelier.core.arrays import Codes, Ints
-from likelier.core.errors import LikelierError, check_whole
+from likelier.core.errors import LikelierError, check_whole, option
 
 KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
 
@@ -50,6 +50,11 @@ class Target:
             required=stock.find(containing, "containing"),
             one_of=stock.find(consequent, "consequent"),
         )
+
+    def ways_out(self, options: Mapping[str, object]) -> str:
+        """A sentence with those options that would narrow this further."""
+        useful = [option(k, v) for k, v in options.items() if k != "max_size" or self.max_size > 3]
+        return f"There are fewer with {' or '.join(useful)}." * bool(useful)
 
     def at(self, min_count: int) -> "Target":
         return replace(self, min_count=min_count)

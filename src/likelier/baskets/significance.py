@@ -106,11 +106,11 @@ def significant_rules(
     table = pl.concat(tables).filter(pl.col("confidence") >= confidence, pl.col("lift") >= lift)
     table = table.sort(["p_value", "confidence"], descending=[False, True], maintain_order=True)
     found, among = table.height, f"in {counted(stock.size, 'basket')}"
+    among += ", of those asked for," * any([confidence, lift, target.required, target.one_of])
     answer = f"No rule {among} is more than chance would give."
     if found:
-        answer = (
-            f"{counted(found, 'rule')} {among} {'is' if found == 1 else 'are'} more than chance."
-        )
+        verb = "is" if found == 1 else "are"
+        answer = f"{counted(found, 'rule')} {among} {verb} more than chance."
     notes = [
         *held.notes,
         f"A rule must beat every simpler rule, also among baskets of like size. The chance that any "

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from likelier.classify.features import FIRST, Bins, Categories, Feature
 from likelier.classify.tally import Likelihood
 from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
-from likelier.classify.training import all_different, restates_target
+from likelier.classify.training import restates_target
 from likelier.core.arrays import Floats
 from likelier.summaries.crosstab import CrossTab, regrouped
 from likelier.summaries.moments import Moments
+from likelier.tables.identifiers import all_different
 from likelier.tables.labels import are_codes, merge_spellings
 
 #: The least variance of a class, as a share of its column's own.

@@ -17,7 +17,6 @@ from likelier.classify.tally import Likelihood, Tally, regroup
 from likelier.classify.training import (
     Roles,
     frequencies,
-    identifier_notes,
     leak_notes,
     no_rows,
     outcomes,
@@ -30,6 +29,7 @@ from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
+from likelier.tables.identifiers import identifier_notes
 from likelier.tables.labels import label_text, merge_spellings
 from likelier.tables.names import Named, fold
 from likelier.tables.part import Batch

@@ -1,11 +1,9 @@
 """What both models do before they learn: settle the columns' roles, and read classes and weights."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
-import polars as pl
 
 from likelier.classify.features import Bins
 from likelier.core import limits
@@ -15,17 +13,12 @@ from likelier.core.words import counted, figure, listed, quoted
 from likelier.summaries.crosstab import totals_by_class
 from likelier.summaries.kernels import recode
 from likelier.tables.columns import coded, numbers
+from likelier.tables.identifiers import identifier_notes, is_identifier, is_named_id
 from likelier.tables.labels import Label, LabelIndex, is_blank
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Wanted
-
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key|no|nr|number|index|idx|row|ref|seq|row_?num)$|^id[\W_]|^unnamed)"
-    r"|[a-z](Id|ID|No|Number)$|^#$"
-)
-_PEEK = 40
 
 
 class Roles:
@@ -90,7 +83,7 @@ class Roles:
             suspect = single and (is_text or len(self._candidates) > 1)
             if kind.kind in left_out:
                 left_out[kind.kind].append(name)
-            elif not excused and _is_identifier(batch, name, kind, suspect):
+            elif not excused and is_identifier(batch, name, kind, suspect):
                 identifiers.append(name)
             else:
                 features[name] = kind
@@ -101,55 +94,9 @@ class Roles:
             if names
         ]
         numbered = [
-            name for name in identifiers if batch.types[name].is_numeric and not _is_named_id(name)
+            name for name in identifiers if batch.types[name].is_numeric and not is_named_id(name)
         ]
         return features, [*notes, *identifier_notes(identifiers, numbered)]
-
-
-def identifier_notes(names: Sequence[str], numbered: Sequence[str] = ()) -> list[str]:
-    if not names:
-        return []
-    note = f"Left out {listed(names)}, as an identifier: it differs in every row."
-    if numbered:
-        note += f" If it is a quantity, keep it with {option('types', {numbered[0]: 'number'})}."
-    return [note]
-
-
-def _is_named_id(name: str) -> bool:
-    return _IDENTIFIER_NAME.search(name) is not None
-
-
-def all_different(name: str, distinct: float, count: float) -> bool:
-    return count >= (3 if _is_named_id(name) else 20) and distinct >= 0.95 * count
-
-
-def _is_identifier(batch: Batch, name: str, kind: ColumnType, suspect: bool) -> bool:
-    """All different, and either text, a running number, or whole numbers under a name like "id"."""
-    named = _is_named_id(name)
-    if not (kind.kind == "text" or kind.is_numeric) or not (named or suspect):
-        return False
-    dtype, series = batch.dtypes[name], batch.frame.get_column(name)
-    if isinstance(dtype, pl.Enum) and 2 * len(dtype.categories) < len(series):
-        return False
-    first = series.slice(0, _PEEK).to_list()
-    if len(set(first)) < 0.9 * len(first) or (
-        kind.kind == "number" and not all(map(_is_whole, first))
-    ):
-        return False
-    if kind.kind == "text" or named:
-        return all_different(name, series.n_unique(), series.count())
-    [values] = numbers(batch, [name])
-    steps, count = np.diff(values), len(values)
-    if count < 20:
-        return False
-    if (steps > 0).all() or (steps < 0).all():
-        # A file sorted by a quantity would have ties, unless its values were far apart.
-        return bool(np.abs(steps).mean() < count / 10)
-    return bool(np.ptp(values) == count - 1) and series.n_unique() == count
-
-
-def _is_whole(value: object) -> bool:
-    return isinstance(value, float) and value.is_integer()
 
 
 class Outcomes(NamedTuple):

@@ -16,6 +16,7 @@ from likelier.cli.evaluate import evaluate
 from likelier.cli.explain import explain
 from likelier.cli.fit import fit
 from likelier.cli.itemsets import itemsets
+from likelier.cli.relate import relate
 from likelier.cli.rules import rules
 from likelier.cli.simulate import simulate
 from likelier.cli.train import train
@@ -34,7 +35,19 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[decide, train, evaluate, explain, estimate, fit, compare, simulate, itemsets, rules],
+    commands=[
+        decide,
+        train,
+        evaluate,
+        explain,
+        estimate,
+        fit,
+        compare,
+        simulate,
+        relate,
+        itemsets,
+        rules,
+    ],
 )
 @click.version_option(__version__, prog_name="likelier")
 def likelier() -> None:

@@ -33,25 +33,32 @@ class Layout:
     max_basket: int | None
 
     def open(self, path: str, reading: Reading, output: Output) -> Baskets:
-        from likelier.baskets.text_lines import holds_baskets
+        from likelier.baskets.text_lines import table_options
         from likelier.tables.sources import open_files
         from likelier.tables.types import Options
 
         files, ignored = open_files([path]), self.ignore
         output.check(*(file.origin for file in files))
+        guessed = (
+            None
+            if self.basket or self.item
+            else table_options(files[0], Options.named(reading.options))
+        )
         if self.basket or self.item:
             if self.form or self.counts:
                 raise click.UsageError("--form and --counts are not for order lines.")
             table = reading.open(files)
             keys = split_names(self.basket, table.columns)
             baskets = lk.Baskets.from_lines(table, basket=keys, item=self.item)
-        elif self.form == "baskets" or (
-            not (self.form or self.counts)
-            and holds_baskets(files[0], Options.named(reading.options))
-        ):
+        elif self.form == "baskets" or (guessed is None and not (self.form or self.counts)):
             baskets = lk.Baskets.read(files, **reading.options)
         else:
-            table = reading.open(files)
+            stated = {
+                name: own
+                for name, own in reading.options.items()
+                if own is not None and own is not False
+            }
+            table = lk.scan(files, **(guessed or {}) | stated)
             ignored = tuple(text for text in ignored if "=" in text and text not in table.columns)
             columns = tuple(text for text in self.ignore if text not in ignored)
             baskets = lk.Baskets.from_columns(

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import likelier as lk
+from likelier.cli import terminal
 from likelier.cli.estimating import (
     Grouping,
     grouping_options,
@@ -27,12 +28,19 @@ from likelier.cli.reading import Reading, reading_options
     "--best", type=click.Choice(["highest", "lowest"]), default="highest", show_default=True
 )
 @click.option("--baseline", metavar="GROUP", help="The group that the differences are from.")
+@click.option("--differences", is_flag=True, help="Give those to --out or --json, not the groups.")
 @prior_option
 @output_options
 @reading_options
 @threads_option
 def compare(
-    file: str, column: str, grouping: Grouping, output: Output, reading: Reading, **options: Any
+    file: str,
+    column: str,
+    grouping: Grouping,
+    differences: bool,
+    output: Output,
+    reading: Reading,
+    **options: Any,
 ) -> None:
     """Say which group has the best rate or mean of COLUMN, and how sure that is.
 
@@ -42,4 +50,6 @@ def compare(
     """
     table = reading.open(file)
     output.check(table)
-    output.report(lk.compare(table, column, **grouping.arguments(table), **options))
+    result = lk.compare(table, column, **grouping.arguments(table), **options)
+    terminal.note(result.notes)
+    output.deliver(result.differences if differences else result.table, result.text(notes=False))

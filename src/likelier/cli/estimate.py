@@ -86,8 +86,12 @@ def estimate(
         asked = (name for name, own in _STATISTICS.items() if given.keys() & set(own) - {"method"})
         statistic = next(asked, None)
     if statistic is None:
-        plain = bootstrap or given.get("method") in ("t", "skew") or not holds_labels(table, column)
+        plain = given.get("method") in ("t", "skew") or not holds_labels(table, column)
         statistic = "mean" if plain else "proportion"
+    if bootstrap and statistic not in ("mean", "total", "variance", "median"):
+        raise click.UsageError(
+            f"--bootstrap is for a mean, total, variance or median, not a {statistic}."
+        )
     if extra := given.keys() - set(("method",) if bootstrap else _STATISTICS[statistic]):
         raise click.UsageError(
             f"--{min(extra)} is not for the {'bootstrap' if bootstrap else statistic}."

@@ -19,7 +19,9 @@ from likelier.cli.reading import Reading, reading_options
     "gamma, weibull or beta.  [default: rank the plausible ones]",
 )
 @click.option(
-    "--observed", metavar="COL", help="0 where the true value is only known to be larger."
+    "--observed",
+    metavar="COL",
+    help="0 where the true value is only known to be larger; or, with --value, anything but that.",
 )
 @trials_option
 @value_option

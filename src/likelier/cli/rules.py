@@ -68,6 +68,7 @@ def rules(
     baskets = layout.open(file, reading, output)
     asked: dict[str, Any] = bounds.arguments(baskets) | least
     asked["consequent"] = items(consequent, baskets)
+    top = asked.pop("top", 5) if recommend else 0
     if tested and not order:
         found: Any = lk.significant_rules(baskets, 0.05 if alpha is None else alpha, **asked)
     else:
@@ -75,8 +76,8 @@ def rules(
         found = lk.rules(baskets, order=order, memory=memory, **asked)
     if recommend:
         terminal.note(found.notes)
-        output.report(found.recommend(items(recommend, baskets)))
+        output.report(found.recommend(items(recommend, baskets), top))
         return
     output.report(found.with_measures(level=level) if measures else found)
     if found.findings() and not output.whole:
-        terminal.say("--out FILE writes every rule, with its measures and p-value.")
+        terminal.say("--out FILE writes every rule, with its confidence, lift and p-value.")

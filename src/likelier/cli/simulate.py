@@ -25,9 +25,7 @@ from likelier.cli.reading import Reading, reading_options
     help="Also median, variance, variance_mle, variance_chi_square, sd, proportion, "
     "proportion_jeffreys or proportion_exact.",
 )
-@click.option(
-    "-n", "--n", metavar="SIZES", multiple=True, default=["10,100,1000"], show_default=True
-)
+@click.option("-n", "--n", metavar="SIZES", multiple=True, help="[default: 10,100,1000]")
 @click.option("--repeats", type=int, default=2000, show_default=True, help="Samples of each size.")
 @click.option("--truth", type=float, help="What all the estimators aim at.")
 @click.option("--replace", is_flag=True, help="Put draws from a file back.")
@@ -55,4 +53,6 @@ def simulate(
     )
     output.check(table)
     sizes: list[Any] = [int(text) if text.isdecimal() else text for text in split_names(n, [])]
-    output.report(lk.simulate(split_names(estimators, []), table or population, n=sizes, **options))
+    output.report(
+        lk.simulate(split_names(estimators, []), table or population, n=sizes or None, **options)
+    )

@@ -31,5 +31,7 @@ TABLE_CELLS = 20_000_000
 #: Resamples or repeats, and the rows in one of them.
 REPEATS = 10_000_000
 RESAMPLED_ROWS = 200_000_000
+#: Columns whose every pair is measured.
+PAIRED_COLUMNS = 5_000
 #: Bytes in a saved model.
 SAVED_BYTES = 2**30

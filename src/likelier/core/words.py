@@ -69,6 +69,14 @@ def telling_digits(low: float | None, high: float | None) -> int:
     return min(max(int(math.log10(max(-low, high) / (high - low)) + 2.5), 3), 15)
 
 
+def p_text(p_value: float) -> str:
+    """
+    >>> p_text(0.2169), p_text(0.00114), p_text(1e-30)
+    ('p = 0.22', 'p = 0.0011', 'p < 0.0001')
+    """
+    return "p < 0.0001" if p_value < 1e-4 else f"p = {figure(p_value, 2)}"
+
+
 def percent(share: float, digits: int = 3) -> str:
     """A share that is not quite all never shows as 100%.
 

@@ -117,6 +117,7 @@ def bootstrap(
         *groups.notes,
         f"The interval is the {_METHODS[method]} one, from {resamples:,} resamples with seed {seed}.",
     ]
+    notes += ["Each group is resampled at its own size."] * bool(groups.keys.width)
     if lost:
         notes.append(f"Left out {counted(lost, 'resample')} in which the statistic is undefined.")
     name = (

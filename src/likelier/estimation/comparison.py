@@ -108,17 +108,15 @@ def compare(
         else:
             field = _means(design, column, by, prior, level)
         known = np.isfinite(np.sum(field.sides, axis=0))
-        if not known.all():
-            field.notes.append(
-                f"There are under 3 rows, or only equal ones{some_groups(field.keys, ~known)}, so "
-                "no part is taken in the comparison."
-            )
+        cause = (
+            "no trials"
+            if isinstance(field.sides, BetaSides)
+            else "under 3 rows, or only equal ones"
+        )
+        absent = f" The comparison leaves out the rows{some_groups(field.keys, ~known)}: {cause}."
+        absent *= not known.all()
         if np.count_nonzero(known) < 2:
-            raise LikelierError(
-                " ".join(
-                    ["There are not two groups to compare.", *field.notes[-1:] * (not known.all())]
-                )
-            )
+            raise LikelierError(f"There are not two groups to compare.{absent}")
         sides: Sides = type(field.sides)(*(own[known] for own in field.sides))
         chances, losses = np.full((2, len(known)), np.nan)
         chances[known], losses[known] = best_and_loss(
@@ -131,20 +129,25 @@ def compare(
     table = keyed(
         field.keys, shown | {"p_best": chances, "expected_loss": losses, "n": field.columns["n"]}
     )
-    leader = int(np.nanargmin(losses))
-    loss = losses[leader]
-    cost = (
-        f"{figure(100 * loss, 2)} percentage points"
-        if isinstance(sides, BetaSides)
-        else figure(loss, 2)
-    )
-    chance = "over 99.99%" if chances[leader] > 0.9999 else percent(chances[leader])
-    answer = (
-        f"{group_name(field.keys, leader)} has the {best} {field.what}, with a chance of {chance} "
-        f"that it truly does. Choosing it loses {cost} on average."
-    )
+    answer = _answer(field, chances, losses, best) + absent
     differences = _differences(field, sides, np.flatnonzero(known), losses[known], baseline, level)
     return Comparison(answer, table, tuple(field.notes), differences)
+
+
+def _answer(field: _Field, chances: Floats, losses: Floats, best: str) -> str:
+    likeliest, safest = int(np.nanargmax(chances)), int(np.nanargmin(losses))
+    likeliest = safest if chances[safest] > chances[likeliest] - 1e-6 else likeliest
+    chance = "over 99.99%" if chances[likeliest] > 0.9999 else percent(chances[likeliest])
+    cost = figure(losses[safest], 2)
+    choice = "it" if safest == likeliest else f"{group_name(field.keys, safest)} is safest, and"
+    if isinstance(field.sides, BetaSides):
+        cost = f"{figure(100 * losses[safest], 2)} percentage points"
+        if min(field.sides.a[likeliest], field.sides.b[likeliest]) < 3:
+            cost += ", though with so few cases that rests much on the prior"
+    return (
+        f"{group_name(field.keys, likeliest)} is likeliest to have the {best} {field.what}, with a "
+        f"chance of {chance}. On average, choosing {choice} loses {cost}."
+    )
 
 
 def _rates(
@@ -158,6 +161,7 @@ def _rates(
             f"Name one, as in {option('value', labels[0])}."
         )
     a, b, note = posterior(found, "jeffreys" if prior is None else prior)
+    a = np.where(found.trials > 0, a, np.nan)
     return _Field(
         found.what, found.keys, BetaSides(a, b), {"n": found.trials}, [*found.notes, note]
     )
@@ -201,7 +205,7 @@ def _differences(
             )
             if (base := LabelIndex(names).find(named)) is None:
                 raise LikelierError(
-                    f"baseline is {quoted(baseline)}, but the groups are {listed(names)}."
+                    f"baseline is {quoted(baseline)}, but the groups compared are {listed(names)}."
                 )
         pairs = [(row, base) for row in order if row != base]
         if len(pairs) > _MOST_DIFFERENCES:

@@ -125,6 +125,8 @@ def as_population(given: Any, column: str | None, *, replace: bool) -> Infinite 
         return Infinite(repr(given), lambda random, n: given.sample(n, random))
     if hasattr(given, "rvs"):
         return Infinite(name, lambda random, n: given.rvs(n, random_state=random), given)
+    if hasattr(given, "icdf"):  # One of SciPy's newer distributions.
+        return Infinite(name, lambda random, n: given.sample(n, rng=random))
     if callable(given):
         return Infinite(name, given)
     table, column = as_table(given, column)

@@ -65,41 +65,53 @@ def holds_labels(table: Table, column: str) -> bool:
     return table.stream(judge, {name: "infer"})
 
 
-def chosen_value(
-    column: str, labels: pl.Series, value: object
-) -> tuple[object, int | None, list[str]]:
-    """The value to count, None for each in turn; its position if it occurs; and notes."""
+def _default_value(column: str, labels: pl.Series) -> object:
+    """True, 1 or yes among such; else None, for each value in turn."""
     spelt = [fold(label_text(label)) for label in labels.head(3)]
-    if value is None:
-        pair = next((pair for pair in _YES_AND_NO if set(spelt) <= set(pair)), None)
-        if pair is None and len(labels) > limits.CLASSES:
-            raise LikelierError(
-                f"Column {quoted(column)} has {len(labels):,} different values. "
-                f"Name the one to count, as in {option('value', labels[0])}."
-            )
-        if pair is None or pair[0] not in spelt:
-            return pair and pair[0], None, []
-        return labels[spelt.index(pair[0])], spelt.index(pair[0]), []
-    index, text = LabelIndex(labels.to_list()), fold(label_text(value))
+    if pair := next((pair for pair in _YES_AND_NO if set(spelt) <= set(pair)), None):
+        return labels[spelt.index(pair[0])] if pair[0] in spelt else pair[0]
+    if len(labels) > limits.CLASSES:
+        raise LikelierError(
+            f"Column {quoted(column)} has {len(labels):,} different values. "
+            f"Name the one to count, as in {option('value', labels[0])}."
+        )
+    return None
+
+
+def _position(column: str, labels: pl.Series, index: LabelIndex, value: object) -> int | None:
+    """None for a value that never occurs, unless it looks like a slip of the hand."""
+    text, spelt = fold(label_text(value)), {fold(label_text(label)) for label in labels.head(3)}
     side = next((pair.index(text) for pair in _YES_AND_NO if text in pair), None)
-    alike = [] if side is None else [pair[side] for pair in _YES_AND_NO if set(spelt) <= set(pair)]
+    alike = [] if side is None else [pair[side] for pair in _YES_AND_NO if spelt <= set(pair)]
     for spelling in value, *alike:
         if (position := index.find(spelling)) is not None:
-            return labels[position], position, []
-    is_word = labels.dtype == pl.String and not any(map(str.isdigit, text))
-    if (
-        is_word
-        and len(labels) > 1
-        and (near := get_close_matches(text, list(index.exact)[:5000], 1, 0.7))
-    ):
+            return position
+    similar = [own for own in list(index.exact)[:5000] if abs(len(own) - len(text)) <= 1]
+    if not any(map(str.isdigit, text)) and (near := get_close_matches(text, similar, 1, 0.75)):
         raise LikelierError(
             f"{quoted(value)} is never in {quoted(column)}. Did you mean {listed(near)}?"
         )
-    return (
-        value,
-        None,
-        [f"{quoted(value)} is never in {quoted(column)}, which has {listed(labels)}."],
+    return None
+
+
+def chosen_values(
+    column: str, labels: pl.Series, value: object
+) -> tuple[list[int], str, list[str]]:
+    """The positions of the values to count; those in words, or nothing for each in turn; and notes."""
+    stated, index = value is not None, LabelIndex(labels.to_list())
+    value = value if stated else _default_value(column, labels)
+    values = (
+        list(value)
+        if isinstance(value, list | tuple | set | range)
+        else [value] * (value is not None)
     )
+    found = [_position(column, labels, index, own) for own in values]
+    words = (
+        label_text(own if at is None else labels[at]) for own, at in zip(values, found, strict=True)
+    )
+    absent = [own for own, at in zip(values, found, strict=True) if at is None and stated]
+    notes = [f"{listed(absent, 'or')} is never in {quoted(column)}, which has {listed(labels)}."]
+    return [at for at in found if at is not None], " or ".join(words), notes * bool(absent)
 
 
 def tally(
@@ -121,10 +133,10 @@ def tally(
         named_groups(cells.keys[[column]], weights),
     )
     labels, totals = values.keys.to_series(), groups.totals(weights)
-    value, position, notes = chosen_value(column, labels, value)
-    if value is not None and not each:
-        successes = groups.totals(weights * (values.positions == position))
-        what = f"share of rows where {column} is {label_text(value)}"
+    positions, words, notes = chosen_values(column, labels, value)
+    if words and not each:
+        successes = groups.totals(weights * np.isin(values.positions, positions))
+        what = f"share of rows where {column} is {words}"
         return Tally(groups.keys, successes, totals, what, reader.by, cells.notes + notes)
     if groups.size * values.size > limits.TABLE_CELLS:
         raise LikelierError(
@@ -195,13 +207,11 @@ def beta_bounds(a: Floats, b: Floats, level: float) -> tuple[Floats, Floats]:
 
 def posterior(found: Tally, prior: object) -> tuple[Floats, Floats, str]:
     """The parameters of each row's Beta posterior, and a note on the prior."""
+    if found.values > 1:
+        raise LikelierError("A prior is for the rate of one value. Name it with value (--value).")
     source = ""
     if isinstance(prior, str):
         check_choice("prior", prior, ("jeffreys", "uniform", "empirical"))
-        if prior == "empirical" and found.values > 1:
-            raise LikelierError(
-                "An empirical prior is for the rate of one value. Name it with value."
-            )
         source = ", estimated from all the groups" * (prior == "empirical")
         named = {"jeffreys": Beta.jeffreys(), "uniform": Beta(1, 1)}
         prior = named.get(prior) or Beta.from_groups(found.successes, found.trials)
@@ -240,7 +250,8 @@ def proportion(
     Parameters
     ----------
     value
-        By default true, 1 or yes in a column of such, and otherwise each value in turn.
+        By default true, 1 or yes in a column of such, and otherwise each value in turn. Several
+        count together.
     method : {"wilson", "jeffreys", "exact"}
         Wilson's by default.
     prior : Beta or "empirical"

@@ -85,7 +85,7 @@ def estimates(
         np.isnan(columns["low"] + columns["high"]),
     )
     if undefined.any():
-        notes.append(f"The estimate is undefined{some_groups(keys, undefined)}: it divides by 0.")
+        notes.append(f"The estimate is undefined{some_groups(keys, undefined)}.")
     if (open_ended := open_ended & ~undefined).any():
         notes.append(
             f"The rows are too few, or too much alike, to bound it{some_groups(keys, open_ended)}."

@@ -1,5 +1,6 @@
 """Judging estimators by trying them where the truth is known."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -24,7 +25,7 @@ def simulate(
     estimators: Any,
     population: Any,
     *,
-    n: int | Iterable[int] = (10, 100, 1000),
+    n: int | Iterable[int] | None = None,
     repeats: int = 2000,
     column: str | None = None,
     truth: float | Mapping[str, float] | None = None,
@@ -53,13 +54,16 @@ def simulate(
     >>> round(simulate("mean", [1, 2, 4, 7, 11], n=2).variance, 9)
     4.95
     """
-    sizes = list(n) if isinstance(n, Iterable) else [n]
-    for size in sizes or [0]:
-        check_whole("n", size, 1, limits.RESAMPLED_ROWS)
     check_whole("repeats", repeats, 2, limits.REPEATS)
     check_whole("seed", seed, 0)
     normal_quantile(level)
     source, named = as_population(population, column, replace=replace), _named(estimators)
+    if n is None:
+        most = len(source.whole) if isinstance(source, Finite) and not replace else math.inf
+        n = [size for size in (10, 100, 1000) if size < most] or 2
+    sizes = list(n) if isinstance(n, Iterable) else [n]
+    for size in sizes or [0]:
+        check_whole("n", size, 1, limits.RESAMPLED_ROWS)
     truths, notes = _truths(named, source, truth)
     rows = []
     for size in sizes:
@@ -151,13 +155,30 @@ def _truths(
         elif estimator.target:
             truths[name] = source.truth(estimator.target)
         else:
-            truths[name] = float(estimator.apply(source.whole[None].copy(), 0)[0, 0])
-            notes.append(
-                f"The truth for {name} is its own value on the population; truth= gives another."
-            )
+            truths[name] = _limit(name, estimator, source)
+            whole = "the population" if isinstance(source, Finite) else "a million values"
+            notes.append(f"The truth for {name} is its own value on {whole}; truth= gives another.")
         if not np.isfinite(truths[name]):
             raise LikelierError(f"What {quoted(name)} estimates is undefined in this population.")
     return truths, notes
+
+
+def _limit(name: str, estimator: Estimator, source: Infinite | Finite) -> float:
+    """What a function gives on the whole population, if it settles on anything."""
+
+    def of(values: Floats) -> float:
+        return float(estimator.apply(values[None].copy(), 0)[0, 0])
+
+    value = of(source.whole)
+    if isinstance(source, Infinite):
+        parts = np.array([of(part) for part in source.whole.reshape(256, -1)[:64]])
+        if abs(value - np.median(parts)) > 1.5 * parts.std() + 0.01 * np.ptp(
+            np.quantile(source.whole, [0.25, 0.75])
+        ):
+            raise LikelierError(
+                f"{quoted(name)} keeps changing as samples grow. Give what it estimates as truth."
+            )
+    return value
 
 
 def _judged(found: Floats, truth: float, *, exact: bool) -> list[float]:

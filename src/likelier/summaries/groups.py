@@ -1,6 +1,6 @@
 """Rows in groups: reading them with their numbers, and naming the groups once all are known."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,8 +10,8 @@ from likelier.core.arrays import Codes, Flags, Floats, Ints, frozen, kernel_inpu
 from likelier.core.errors import LikelierError
 from likelier.core.words import counted, listed, quoted
 from likelier.summaries.group_kernels import number_keys
-from likelier.tables.columns import frequencies, numbers
-from likelier.tables.labels import united
+from likelier.tables.columns import dictionary, frequencies, numbers
+from likelier.tables.labels import is_blank, same_label, united
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked
 from likelier.tables.table import Table, mapped
@@ -110,12 +110,12 @@ class Coder:
     def whole_numbers(self, batch: Batch) -> list[Ints]:
         """The keys as numbers that are equal only where they are. Any thread may call this."""
         found = []
-        for name, dictionary in zip(self._names, self._dictionaries, strict=True):
+        for name, own in zip(self._names, self._dictionaries, strict=True):
             column = batch.frame.get_column(name)
             if (kind := type_of(column.dtype).kind) == "other" and column.dtype != pl.Time:
                 raise LikelierError(f"Column {quoted(name)} holds {column.dtype}, not labels.")
             if column.dtype in (pl.String, pl.Decimal, pl.Int128, pl.UInt64) or kind == "empty":
-                column = column.cast(pl.String).cast(dictionary.dtype)
+                column = column.cast(pl.String).cast(own.dtype)
             if column.dtype.is_float():
                 found.append(column.cast(pl.Float64).to_numpy().view(np.int64))
             else:
@@ -140,7 +140,11 @@ class Coder:
             codes, fresh = next(numberings)(pairs)
         if len(fresh) or not self._seen:
             rows = batch.frame[self._names][fresh]
-            self._seen.append(rows.cast({pl.Categorical: pl.String}))
+            rows = rows.cast({pl.Categorical: pl.String})
+            # By way of its digits, so that a 32-bit 0.1 is still 0.1.
+            self._seen.append(
+                rows.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
+            )
             self.size += len(fresh)
         return codes + np.uint32(self._first) if self._first else codes
 
@@ -177,17 +181,19 @@ class Rows(NamedTuple):
 class GroupedReader:
     """Columns of numbers by the groups of other columns. ``counts`` names a column of frequencies.
 
-    ``labels`` are further keys that are no groups, and ``flags`` those columns that may say yes or no.
+    ``labels`` are further keys that are no groups, and ``flags`` the columns that say yes or no, each
+    with the value that means yes, if it is another.
     """
 
     def __init__(
         self, table: Table, by: Named, columns: Sequence[str], counts: str | None = None,
-        labels: Sequence[str] = (), flags: Sequence[str] = (),
+        labels: Sequence[str] = (), flags: Mapping[str, object] | None = None,
     ) -> None:  # fmt: skip
         self.table = table
         self.by = list(dict.fromkeys(table.find(name, "which by names") for name in as_names(by)))
         self.columns = [table.find(name) for name in columns]
-        self._flags = [table.find(name) for name in flags]
+        self._flags = {table.find(name): yes for name, yes in (flags or {}).items()}
+        self._units: dict[str, None] = {}
         self._keys = [*self.by, *labels]
         self._counts = None if counts is None else table.find(counts, "which counts names")
         if len(set(self._keys)) < len(self._keys):
@@ -198,7 +204,8 @@ class GroupedReader:
         """As ``Table.stream``: ``consume`` may be called again, and must keep nothing."""
         wanted: dict[str, Wanted] = dict.fromkeys(self._keys, "stored")
         wanted |= dict.fromkeys([*self.columns, *filter(None, [self._counts])], NUMBER)
-        wanted |= dict.fromkeys(self._flags, ColumnType("boolean"))
+        for name, yes in self._flags.items():
+            wanted[name] = ColumnType("boolean") if yes is None else "stored"
         return self.table.stream(lambda batches: consume(self._rows(batches)), wanted)
 
     def _rows(self, batches: Iterator[Batch]) -> Iterator[Rows]:
@@ -220,6 +227,16 @@ class GroupedReader:
             if not weights.all():
                 batch, weights = batch.where(weights > 0), kernel_input(weights[weights > 0])
         values = numbers(batch, self.columns)
+        for position, name in enumerate(self.columns):
+            if self._flags.get(name) is not None:
+                codes, labels = dictionary(batch.frame[name])
+                marks = [
+                    np.nan if is_blank(own) else same_label(own, self._flags[name])
+                    for own in labels
+                ]
+                values[position] = kernel_input(np.array(marks)[codes])
+            elif batch.dtypes[name] == pl.Duration:
+                self._units[f"{quoted(name)} is counted in days."] = None
         rows = Rows(np.empty(0, dtype=np.uint32), values, weights, 0, batch, None)
         for position, (name, own) in enumerate(zip(self.columns, values, strict=True)):
             if not (finite := np.isfinite(own)).all():
@@ -232,7 +249,10 @@ class GroupedReader:
     def groups(self, uses: Floats) -> Groups:
         """After a fold, given the weight of each code. With no rows left, it refuses."""
         groups = named_groups(self._coder.keys, uses + 1)
-        unnamed, notes = float(uses[groups.positions < 0].sum()), [*self.table.notes, *groups.notes]
+        unnamed, notes = (
+            float(uses[groups.positions < 0].sum()),
+            [*self.table.notes, *self._units, *groups.notes],
+        )
         for count, names in (self._blanks, self.columns), (unnamed, self._keys):
             if count:
                 notes.append(

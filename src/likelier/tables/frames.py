@@ -50,7 +50,10 @@ def _column(name: str, values: Any) -> pl.Series:
     cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in values]
     # NaN is how pandas and NumPy spell a blank among other objects.
     cells = [None if isinstance(cell, float) and cell != cell else cell for cell in cells]
-    return pl.Series(name, cells, strict=False)
+    column = pl.Series(name, cells, strict=False)
+    if column.dtype == pl.Object:  # Such as pandas' intervals and periods, which are labels.
+        return pl.Series(name, [cell if cell is None else str(cell) for cell in cells])
+    return column
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
@@ -87,6 +90,6 @@ def _pandas_column(name: str, column: Any) -> pl.Series:
     if hasattr(dtype, "subtype") and dtype.kind in "iufb":  # Sparse.
         return pl.Series(name, column.to_numpy(), nan_to_null=True)
     if getattr(dtype, "tz", None):
-        utc = column.dt.tz_convert(None).to_numpy()
-        return pl.Series(name, utc).dt.replace_time_zone("UTC")
+        utc = pl.Series(name, column.dt.tz_convert(None).to_numpy())
+        return utc.dt.convert_time_zone(getattr(dtype.tz, "key", None) or "UTC")
     return _column(name, column.to_numpy(dtype=object, na_value=None))

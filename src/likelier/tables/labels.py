@@ -64,6 +64,10 @@ class LabelIndex:
         return self._loose.get(self._key(text))
 
 
+def same_label(one: object, other: object) -> bool:
+    return LabelIndex([one]).find(other) is not None
+
+
 def are_codes(labels: Sequence[str]) -> bool:
     """Whether labels are item codes, like 85123A and 85123a, in which case tells things apart."""
     some = labels[:: len(labels) // 200 + 1]

@@ -53,6 +53,11 @@ class Batch:
     def where(self, keep: Flags) -> "Batch":
         return replace(self, frame=self.frame.filter(keep), rows=self.row_numbers[keep])
 
+    def only(self, names: Collection[str]) -> "Batch":
+        return (
+            self if len(names) == self.frame.width else replace(self, frame=self.frame[list(names)])
+        )
+
     def bare(self) -> "Batch":
         """Only where the rows came from."""
         return replace(self, frame=pl.DataFrame())

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_chance, warn
 from likelier.core.result import Result
-from likelier.core.words import counted, figure, quoted
+from likelier.core.words import counted, figure, p_text, quoted
 from likelier.tables.frames import as_frame
 
 #: As a least value, this stands for "above 0".
@@ -180,10 +180,10 @@ def surprise(checks: Sequence[Check]) -> Surprise:
         )
     worst = min(checks, key=lambda check: check.p_value)
     p_value = min(worst.p_value * len(checks), 1)
-    answer = f"The data are not surprising under this model (p = {figure(p_value, 2)})."
+    answer = f"The data are not surprising under this model ({p_text(p_value)})."
     if p_value < _SURPRISE:
         answer = (
-            f"The data are too surprising for this model (p = {figure(p_value, 2)}): the {worst.name} "
+            f"The data are too surprising for this model ({p_text(p_value)}): the {worst.name} "
             f"is {figure(worst.observed)}, where about {figure(worst.expected)} was expected."
         )
     table = pl.DataFrame(checks, ["check", "observed", "expected", "p_value"], orient="row")

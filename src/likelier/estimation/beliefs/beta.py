@@ -85,7 +85,7 @@ class Beta(Belief):
     def from_groups(cls, successes: Any, trials: Any) -> Self:
         """The prior that best explains many groups' rates (empirical Bayes).
 
-        It maximises their evidence times (a + b) to the power -1/2, which keeps the prior's weight
+        It maximises their evidence times the root of 1/a + 1/b, which keeps the prior's weight
         finite when the groups differ no more than chance would have them.
         """
         from scipy.optimize import minimize
@@ -106,7 +106,7 @@ class Beta(Belief):
             evidence = times @ (
                 special.betaln(a + pairs.real, b + pairs.imag) - special.betaln(a, b)
             )
-            return float(2.5 * np.log(a + b) - logs.sum() - evidence)
+            return float(np.log(a * b / (a + b)) / 2 - evidence)
 
         start = np.log(10 * np.array([hits.sum(), (tries - hits).sum()]) / tries.sum())
         options: Any = {"xatol": 1e-7, "fatol": 1e-9, "initial_simplex": start + np.eye(3, 2)}

@@ -76,6 +76,8 @@ class Family:
 
     def stated(self, values: Mapping[str, Any], argument: str) -> dict[str, float]:
         """Check parameters that a user gives."""
+        if not isinstance(values, Mapping):
+            raise LikelierError(f"{argument} must be a dict of parameters and their values.")
         for name, value in values.items():
             if name not in self.parameters:
                 raise LikelierError(

@@ -1,6 +1,7 @@
 """Fitting distributions by maximum likelihood."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from likelier.estimation.likelihood.ranking import Staircase, plausible
 from likelier.estimation.likelihood.results import (
     Fit,
     by_group,
+    failure_notes,
     fit_answer,
     fit_columns,
     fit_notes,
@@ -43,6 +45,11 @@ from likelier.tables.table import Data, Table, scan
 
 _METHOD = (
     "Standard errors come from the observed information, and intervals from the likelihood ratio."
+)
+_KS = "ks is the widest gap between the fitted and the seen share of values below any point."
+_ROUNDED = (
+    "The values are whole numbers, so a continuous family is scored by its chance of "
+    "rounding to each."
 )
 
 
@@ -74,7 +81,7 @@ def fit(
     trials
         For binomial: a column, or one number for all rows.
     value
-        For bernoulli: the value that is a success.
+        For bernoulli, the value that is a success. With ``observed``, that column's mark of an event.
     fixed
         Parameters that are known.
 
@@ -93,6 +100,7 @@ def fit(
         if column is None:
             raise LikelierError("Name the column to fit.")
         table = scan(data)
+        event, value = (None, value) if observed is None else (value, None)
         if chosen is None and trials is not None:
             chosen = BINOMIAL
         if (
@@ -103,7 +111,7 @@ def fit(
             _check_options(chosen or BERNOULLI, observed, trials, value)
             summary, notes = _labels(table, column, chosen, value, by, counts)
             return _from_summary(summary, fixed, level, notes)
-        source = _Source(table, column, by, observed, trials, counts)
+        source = _Source(table, column, by, {observed: event} if observed else {}, trials, counts)
         if chosen is None:
             if fixed:
                 raise LikelierError(f"fixed needs a family, as in {option('family', 'normal')}.")
@@ -134,16 +142,14 @@ class _Source:
     """A column of numbers, with its trials or whether it was observed."""
 
     def __init__(
-        self, table: Table, column: str, by: Named, observed: str | None, trials: str | int | None,
-        counts: str | None,
+        self, table: Table, column: str, by: Named, observed: dict[str, object],
+        trials: str | int | None, counts: str | None,
     ) -> None:  # fmt: skip
-        self.censored, self._trials = observed is not None, trials
+        self.censored, self._trials = bool(observed), trials
         if trials is not None and not isinstance(trials, str):
             check_whole("trials", trials, 1)
-        second = [name for name in (observed, trials) if isinstance(name, str)]
-        self.reader = GroupedReader(
-            table, by, [column, *second], counts, flags=second * self.censored
-        )
+        second = [name for name in (*observed, trials) if isinstance(name, str)]
+        self.reader = GroupedReader(table, by, [column, *second], counts, flags=observed)
         self.column = self.reader.columns[0]
 
     def checked(self, batches: Iterator[Rows], family: Family) -> Iterator[Rows]:
@@ -151,7 +157,8 @@ class _Source:
         for rows in batches:
             x, flags = rows.values[0], rows.values[1] if self.censored else None
             if flags is not None:
-                cause = "but must be 1 where the value was observed, and 0 where it is censored."
+                cause = "but must be 1 where the value was observed, and 0 where it is censored. "
+                cause += f"For another mark of an event, give {option('value', 2)}."
                 rows.refuse((flags != 0) & (flags != 1), 1, names[1], cause)
             cause = f"but {family.name} takes only {family.support.words}."
             rows.refuse(~sufficient.possible(family, x, flags), 0, self.column, cause)
@@ -190,7 +197,13 @@ def _labels(
     found = tally(table, column, value, by, None, counts, each=family is CATEGORICAL)
     if found.keys.width == len(found.by):
         powers = _bernoulli_powers(found.successes, found.trials)
-        return Sufficient(BERNOULLI, column, found.keys, powers), [
+        return Sufficient(
+            BERNOULLI,
+            column,
+            found.keys,
+            powers,
+            found.what.removeprefix(f"share of rows where {column} is "),
+        ), [
             *found.notes,
             f"p is the {found.what}.",
         ]
@@ -209,7 +222,7 @@ def _from_summary(
     family, keys = summary.family, summary.keys
     if family is not CATEGORICAL:
         maximum = Maximum(family, Reduced.of(summary.powers), family.stated(fixed or {}, "fixed"))
-        return _single(maximum, summary.column, keys, level, notes)
+        return replace(_single(maximum, summary.column, keys, level, notes), summary=summary)
     if fixed:
         raise LikelierError("categorical has no parameter that can be fixed.")
     seen, by = summary.powers["x"].weight, pl.DataFrame(keys.get_columns()[:-1])
@@ -220,7 +233,7 @@ def _from_summary(
     labels = keys.to_series(-1)
     columns = fit_columns(maximum, level) | {"parameter": list(map(label_text, labels))}
     table = keyed(by, columns | {"loglik": loglik, "aic": 2 * (labels.n_unique() - 1 - loglik)})
-    answer = fit_answer(table, summary.column, by.columns, level)
+    answer = fit_answer(table, summary.column, by.columns, level, {})
     return Fit(answer, table, (*notes, *fit_notes(maximum, keys), _METHOD), maximum, keys, summary)
 
 
@@ -232,11 +245,11 @@ def _summary(maximum: Maximum, column: str, keys: pl.DataFrame) -> Sufficient | 
 def _single(
     maximum: Maximum, column: str, keys: pl.DataFrame, level: float, notes: list[str]
 ) -> Fit:
-    own = fit_notes(maximum, keys)
     if np.isnan(maximum.summit.value).all():
-        raise LikelierError(" ".join(own))
+        raise LikelierError(" ".join(failure_notes(maximum, keys)))
     table = keyed(by_group(keys, len(maximum.free)), fit_columns(maximum, level))
-    answer = fit_answer(table, column, keys.columns, level)
+    own = fit_notes(maximum, keys)
+    answer = fit_answer(table, column, keys.columns, level, maximum.fixed)
     return Fit(
         answer, table, (*notes, *own, _METHOD), maximum, keys, _summary(maximum, column, keys)
     )
@@ -245,29 +258,38 @@ def _single(
 def _ranked(source: _Source, level: float) -> Fit:
     batches, groups = source.held(NORMAL)
     keys, column = groups.keys, source.column
-    overall = sufficient.summed(sufficient.statistics(NORMAL, batches), groups).sample
-    sd = float(np.sqrt(np.nanmedian(overall.variance("x"))))
+    censored = source.censored and not all(rows.values[1].all() for rows in batches)
+    families, notes = plausible(batches, censored=censored)
     fits = [
-        Maximum(family, sufficient.reduced(family, batches, groups, censored=source.censored), {})
-        for family in plausible(batches, sd, censored=source.censored)
+        Maximum(own, sufficient.reduced(own, batches, groups, censored=censored), {})
+        for own in families
     ]
-    notes = [note for own in fits for note in fit_notes(own, keys)]
+    failures = [note for own in fits for note in failure_notes(own, keys)]
     if not (fits := [own for own in fits if not np.isnan(own.summit.value).all()]):
-        raise LikelierError(notes[0])
-    stairs, aics = Staircase(Segments.of(batches, groups)), np.array([own.aic for own in fits])
-    least, tables, owners = np.fmin.reduce(aics), [], []
+        raise LikelierError(failures[0])
+    stairs, tables, owners, aics = Staircase(Segments.of(batches, groups)), [], [], []
     for own in fits:
-        extra = {"delta_aic": own.aic - least, "ks": stairs.distance(own)}
-        times = len(own.free)
-        columns = fit_columns(own, level) | {name: np.repeat(c, times) for name, c in extra.items()}
-        tables.append(keyed(by_group(keys, times), columns))
+        rounding, distance = stairs.judged(own)
+        times, columns = len(own.free), fit_columns(own, level)
+        columns["loglik"] += np.repeat(rounding, times)
+        columns["aic"] -= 2 * np.repeat(rounding, times)
+        notes += [_ROUNDED] * bool(rounding.any() and _ROUNDED not in notes)
+        extra = {"delta_aic": columns["aic"], "ks": np.repeat(distance, times)}
+        tables.append(keyed(by_group(keys, times), columns | extra))
         owners.append(np.repeat(np.arange(groups.size), times))
-    table = pl.concat(tables)
-    table = table[np.lexsort((table["aic"].to_numpy(), np.concatenate(owners)))]
+        aics.append(own.aic - 2 * rounding)
+    least, owner = np.fmin.reduce(aics), np.concatenate(owners)
+    table = pl.concat(tables).with_columns(pl.col("delta_aic") - pl.Series(least[owner]))
+    table = table[np.lexsort((table["aic"].to_numpy(), owner))]
     best = fits[int(np.argmin(np.nan_to_num(aics, nan=1e100)[:, np.isfinite(least)].sum(axis=1)))]
-    notes = [*groups.notes, *source.notes(best.data), *notes, _METHOD]
-    notes.append(
-        "ks is the widest gap between the fitted and the seen share of values below any point."
-    )
-    answer = ranking_answer(table, column, keys, fits, aics)
-    return Fit(answer, table, tuple(notes), best, keys, _summary(best, column, keys))
+    notes = [
+        *groups.notes,
+        *source.notes(best.data),
+        *notes,
+        *failures,
+        *fit_notes(best, keys),
+        _METHOD,
+        _KS,
+    ]
+    answer = ranking_answer(table, column, keys, fits, np.array(aics))
+    return Fit(answer, table, tuple(dict.fromkeys(notes)), best, keys, _summary(best, column, keys))

@@ -118,6 +118,11 @@ class Maximum:
             (-self.summit.hessian / slope / slope[:, None])[self.free][:, self.free], -1, 0
         )
 
+    @cached_property
+    def by_wald(self) -> Flags:
+        """The groups for which ``bounds`` has had to take the likelihood for a parabola."""
+        return np.zeros(len(self.data.n), dtype=np.bool_)
+
     def bounds(self, z: float) -> Floats:
         """The lower and the upper limits of the likelihood-ratio intervals."""
         point, top = self.summit.point, self.summit.value
@@ -136,6 +141,9 @@ class Maximum:
         out[side[own], axis[own], group[own]] = profile_bounds(
             self._problems(group[own]), start[:, own], top[group[own]], axis[own], reach[:, own], z
         )
+        lost = np.isnan(out[side, axis, group])
+        out[side[lost], axis[lost], group[lost]] = (start + reach)[axis[lost], np.flatnonzero(lost)]
+        self.by_wald[group[lost]] = True
         return np.array([self._scaled("back", own) for own in out])
 
     def profile(self, axis: int, values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,8 +56,10 @@ class Fit(Result):
         from scipy import stats
 
         family = self.maximum.family
-        if self.keys.width or family.name == "binomial":
-            raise LikelierError("A distribution needs one group, and a family other than binomial.")
+        if self.keys.width or family.name in ("binomial", "categorical"):
+            raise LikelierError(
+                "A distribution needs one group, and a family other than binomial and categorical."
+            )
         return family.distribution(stats, *self.maximum.estimate[:, 0])
 
     def likelihood(
@@ -110,13 +112,20 @@ def by_group(keys: pl.DataFrame, times: int) -> pl.DataFrame:
     return keys[np.repeat(np.arange(keys.height), times)] if keys.width else keys
 
 
-def fit_notes(fit: Maximum, keys: pl.DataFrame) -> list[str]:
-    name = fit.family.name
-    notes = [
-        f"There is no {name} fit{some_groups(keys, failed)}: {cause}."
+def failure_notes(fit: Maximum, keys: pl.DataFrame) -> list[str]:
+    return [
+        f"There is no {fit.family.name} fit{some_groups(keys, failed)}: {cause}."
         for failed, cause in zip(fit.failures, FAILURES, strict=True)
         if failed.any()
     ]
+
+
+def fit_notes(fit: Maximum, keys: pl.DataFrame) -> list[str]:
+    """Once the bounds have been found."""
+    name, notes = fit.family.name, failure_notes(fit, keys)
+    if fit.by_wald.any():
+        which = some_groups(keys, fit.by_wald)
+        notes.append(f"Rounding hides the likelihood ratio{which}, so the bounds are Wald's.")
     if (edge := np.isinf(fit.summit.point[0])).any():
         notes.append(
             f"The estimate{some_groups(keys, edge)} lies on an edge, and has no standard error."
@@ -132,7 +141,9 @@ def fit_notes(fit: Maximum, keys: pl.DataFrame) -> list[str]:
     return notes
 
 
-def fit_answer(table: pl.DataFrame, column: str, by: Sequence[str], level: float) -> str:
+def fit_answer(
+    table: pl.DataFrame, column: str, by: Sequence[str], level: float, fixed: Collection[str]
+) -> str:
     family, rows = table[0, "family"], counted(table[0, "n"], "row")
     if by:
         return f"The {family} fit of {column} by {' and '.join(by)}, with {percent(level, 9)} intervals."
@@ -140,7 +151,7 @@ def fit_answer(table: pl.DataFrame, column: str, by: Sequence[str], level: float
         return f"The {family} fit of {column}, from {rows}, with {percent(level, 9)} intervals."
     parts = [
         f"{name} {figure(own[0], 6)}, held fixed"
-        if own[1:] == [None, None]
+        if name in fixed
         else f"{name} {with_interval(own, level)}"
         for name, *own in table["parameter", "estimate", "low", "high"].rows()
     ]
@@ -162,6 +173,6 @@ def ranking_answer(
     answer = f"Of {families}, {name} fits {column} best"
     if close := [own[0] for own in others if own[1] < 2]:
         answer += f", and {' and '.join(close)} about as well"
-    poor = gap > max(1.36 / np.sqrt(fits[0].data.events[0]), 0.02)
+    poor = gap > np.clip(1.36 / np.sqrt(fits[0].data.events[0]), 0.02, 0.45)
     verdict = "Even so it fits poorly: its" if poor else "Its"
     return f"{answer}. {verdict} shares are off by up to {figure(100 * gap, 2)} percentage points."

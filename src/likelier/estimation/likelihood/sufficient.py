@@ -16,6 +16,7 @@ from likelier.estimation.reporting import keyed
 from likelier.summaries.groups import UNWEIGHTED, Groups, Rows, named_groups
 from likelier.summaries.powers import Adder, Powers
 from likelier.summaries.segments import Segments
+from likelier.tables.names import fold
 from likelier.tables.part import stacked
 
 
@@ -27,6 +28,8 @@ class Sufficient:
     column: str
     keys: pl.DataFrame
     powers: dict[str, Powers]
+    #: The value that is a success, if one was.
+    event: str = ""
 
     @property
     def table(self) -> pl.DataFrame:
@@ -48,8 +51,11 @@ class Sufficient:
     def __add__(self, other: "Sufficient") -> "Sufficient":
         if not isinstance(other, Sufficient):
             return NotImplemented
-        if (self.family.name, self.keys.columns) != (other.family.name, other.keys.columns):
-            raise LikelierError("Sufficient statistics add up only for the same family and groups.")
+        kinds = {(own.family.name, fold(own.event), *own.keys.columns) for own in (self, other)}
+        if len(kinds) > 1:
+            raise LikelierError(
+                "Sufficient statistics add up only for the same family, value and groups."
+            )
         both = {
             name: Powers.stacked([own, other.powers[name]]) for name, own in self.powers.items()
         }

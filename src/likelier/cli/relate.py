@@ -1,0 +1,69 @@
+"""``likelier relate``"""
+
+import click
+
+import likelier as lk
+from likelier.cli import terminal
+from likelier.cli.estimating import seed_option
+from likelier.cli.options import level_option, split_names, threads_option
+from likelier.cli.output import Output, output_options
+from likelier.cli.reading import Reading, reading_options
+
+
+@click.command()
+@click.argument("file")
+@click.argument("x", required=False)
+@click.argument("y", required=False)
+@click.option(
+    "--given", metavar="COL", multiple=True, help="Test among rows that are alike in these."
+)
+@click.option("--ignore", metavar="COL", multiple=True, help="Columns to leave out.")
+@click.option("--counts", metavar="COL", help="A column of row frequencies.")
+@click.option("--confounders", is_flag=True, help="Give only the table of third variables.")
+@level_option
+@seed_option
+@output_options
+@reading_options
+@threads_option
+def relate(
+    file: str,
+    x: str | None,
+    y: str | None,
+    given: tuple[str, ...],
+    ignore: tuple[str, ...],
+    counts: str | None,
+    confounders: bool,
+    level: float,
+    seed: int,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Find the columns of FILE that go together; or test X against Y, and look for a third behind them.
+
+    \b
+    likelier relate loans.csv
+    likelier relate loans.csv outcome
+    likelier relate loans.csv housing outcome --given purpose
+    """
+    if (y is None and (given or confounders)) or (given and confounders):
+        raise click.UsageError("--given and --confounders each need X and Y, and not the other.")
+    table = reading.open(file)
+    output.check(table)
+    ignored = split_names(ignore, table.columns)
+    if x is None or y is None:
+        output.report(lk.pairwise(table, against=x, ignore=ignored, counts=counts))
+        return
+    if confounders:
+        output.report(lk.confounders(table, x, y, ignore=ignored, counts=counts, level=level))
+        return
+    test = lk.independence(
+        table, x, y, split_names(given, table.columns), counts=counts, level=level, seed=seed
+    )
+    terminal.note(test.notes)
+    text = test.text(notes=False)
+    if not (given or output.as_json or output.out == "-") and test.p_value is not None:
+        third = lk.confounders(table, x, y, ignore=ignored, counts=counts, level=level)
+        if third.table.height:
+            terminal.note(third.notes)
+            text += f"\n\n{third.text(notes=False)}"
+    output.deliver(test.table, text)

@@ -1,0 +1,1 @@
+"""What goes with what: joint distributions, tests of independence, and third variables."""
