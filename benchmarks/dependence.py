@@ -15,22 +15,26 @@ RUNS = 1000
 
 def _cases(random, n):
     """In each, x and y are independent given the rest."""
-    z, noise, coins = random.normal(size=(3, n)), random.normal(size=(2, n)), random.logistic(size=(2, n))
+    z, noise, coins = (
+        random.normal(size=(3, n)),
+        random.normal(size=(2, n)),
+        random.logistic(size=(2, n)),
+    )
     shares, stratum = 0.5 ** np.arange(8), random.integers(0, 10, n)
     rare = random.choice(list("abcdefgh"), (2, n), p=shares / shares.sum())
     labels = np.digitize(z[0] + noise, [-1, 0, 1]).astype(str)
     return {
-        "Two flags": (*coins > 1, []),
+        "Two flags": (*(coins > 1), []),
         "8 by 8 labels, most of them rare": (*rare, []),
         "The same, given 10 strata": (*rare, [stratum]),
-        "Flags that follow 10 strata": (*coins > stratum / 3 - 1.5, [stratum]),
+        "Flags that follow 10 strata": (*(coins > stratum / 3 - 1.5), [stratum]),
         "Skewed numbers": (*np.exp(1.5 * noise), []),
         "Rare labels and a skewed number": (rare[0], np.exp(noise[1]), []),
         "Numbers that follow a number": (*2 * z[0] + noise, z[:1]),
         "The same, on curves, with uneven noise": (*z[0] ** 2 + np.exp(z[0] / 2) * noise, z[:1]),
         "Numbers that follow three numbers": (*z.sum(axis=0) + noise, z),
-        "Flags that follow a number": (*2 * z[0] > coins, z[:1]),
-        "Flags that follow three numbers": (*z.sum(axis=0) > coins, z),
+        "Flags that follow a number": (*(2 * z[0] > coins), z[:1]),
+        "Flags that follow three numbers": (*(z.sum(axis=0) > coins), z),
         "Labels that follow a number": (*labels, z[:1]),
         "A flag and a number that follow a number": (2 * z[0] > coins[0], z[0] + noise[1], z[:1]),
     }
@@ -55,7 +59,9 @@ def speed(_):
     for most in 5, 20:
         codes = [random.integers(0, random.integers(2, most + 1), 200_000) for _ in range(50)]
         labels = pl.Enum([f"level {code}" for code in range(most)])
-        frame = pl.DataFrame({f"c{n}": pl.Series(own.astype(np.uint8)).cat.to(labels) for n, own in enumerate(codes)})
+        frame = pl.DataFrame(
+            {f"c{n}": pl.Series(own.astype(np.uint8)).cat.to(labels) for n, own in enumerate(codes)}
+        )
         other = frame.to_pandas().apply(lambda column: column.cat.remove_unused_categories())
 
         def pgmpy(other=other):
@@ -69,5 +75,17 @@ def speed(_):
         (result,), (own,) = side_by_side(partial(lk.pairwise, frame))
         (_, expected), times = side_by_side(pgmpy, scipy, repeats=1)
         np.testing.assert_allclose(result.table["p_value"].sort(), sorted(expected))
-        rows.append([f"2 to {most} labels", own, times[0], times[0] / own, times[1], times[1] / own])
-    show(["All pairs of 200,000 by 50", "ms", "pgmpy", "Times as fast", "A SciPy loop", "Times as fast"], *rows)
+        rows.append(
+            [f"2 to {most} labels", own, times[0], times[0] / own, times[1], times[1] / own]
+        )
+    show(
+        [
+            "All pairs of 200,000 by 50",
+            "ms",
+            "pgmpy",
+            "Times as fast",
+            "A SciPy loop",
+            "Times as fast",
+        ],
+        *rows,
+    )

@@ -93,7 +93,7 @@ def _named_columns(rows: Grid) -> Lines | None:
         own = all(
             cell in ("", name) for r in below for name, cell in zip_longest(row, r, fillvalue="")
         )
-        if own and any(any(r) and not r[0] for r in below):
+        if own and len(set(row)) == len(row) and any(any(r) and not r[0] for r in below):
             return Lines(number, (), notes)
         if (kept := item_columns(row, rows[number:])) is not None:
             others = [name for name, keep in zip(row, kept, strict=True) if name and not keep]

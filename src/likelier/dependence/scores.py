@@ -186,7 +186,9 @@ class SmoothTest:
             rest = plain(raw) if guides else raw
             fits.append(_leading(raw - rest))
             scores.append(
-                raw if own.levels else legvander(2 * ranks(_rounded(rest[0], raw)) - 1, 3).T[1:]
+                raw
+                if own.levels
+                else floats(legvander(2 * ranks(_rounded(rest[0], raw)) - 1, 3).T[1:])
             )
         if guides and len(given) > 1:  # What several do together, their fitted sums may show.
             basis, guides = np.vstack([basis, *map(spline, fits)]), [*fits, *guides]
