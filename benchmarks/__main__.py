@@ -7,7 +7,16 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import baskets, commands, dependence, estimation, naive_bayes, reading, scorecard
+from benchmarks import (
+    baskets,
+    commands,
+    dependence,
+    estimation,
+    naive_bayes,
+    reading,
+    sampling,
+    scorecard,
+)
 
 SECTIONS = {
     "tables": scorecard.public_tables,
@@ -21,6 +30,10 @@ SECTIONS = {
     "estimates": estimation.speed,
     "alarms": dependence.alarms,
     "pairs": dependence.speed,
+    "surveys": sampling.reference,
+    "designs": sampling.designs,
+    "domains": sampling.domains,
+    "drawing": sampling.drawing,
     "itemsets": baskets.itemsets,
     "rules": baskets.rules,
     "mining": baskets.whole_jobs,

@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from likelier.estimation.proportions import proportion as proportion
     from likelier.estimation.quantiles import quantile as quantile
     from likelier.estimation.simulation import simulate as simulate
+    from likelier.estimation.sizes import sample_size as sample_size
+    from likelier.sampling.drawing import sample as sample
+    from likelier.sampling.survey import Survey as Survey
     from likelier.tables.table import read as read
     from likelier.tables.table import scan as scan
     from likelier.tables.writing import write as write
@@ -63,6 +66,7 @@ _HOMES = {
     "NormalInverseGamma": "estimation.beliefs.normal",
     "Result": "core.result",
     "Scorecard": "classify.scorecard",
+    "Survey": "sampling.survey",
     "bootstrap": "estimation.bootstrap",
     "compare": "estimation.comparison",
     "confounders": "dependence.confounders",
@@ -81,6 +85,8 @@ _HOMES = {
     "ratio": "estimation.means",
     "read": "tables.table",
     "rules": "baskets.rules",
+    "sample": "sampling.drawing",
+    "sample_size": "estimation.sizes",
     "scan": "tables.table",
     "significant_rules": "baskets.significance",
     "simulate": "estimation.simulation",

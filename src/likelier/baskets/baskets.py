@@ -13,6 +13,7 @@ from likelier.baskets.lists import Gathered
 from likelier.baskets.stock import Items, Stock
 from likelier.core.errors import LikelierError, check_whole
 from likelier.core.words import counted, listed
+from likelier.sampling.survey import plain
 from likelier.tables.files import File
 from likelier.tables.names import Named
 from likelier.tables.sources import open_files
@@ -63,7 +64,7 @@ class Baskets:
         >>> list(Baskets.from_lines(lines, basket="order", item="product"))
         [['milk', 'tea'], ['jam']]
         """
-        return cls(order_lines.gather(scan(data), basket, item))
+        return cls(order_lines.gather(plain(data, "Mining baskets"), basket, item))
 
     @classmethod
     def from_columns(
@@ -90,7 +91,9 @@ class Baskets:
         [['drink=tea', 'size=S'], ['drink=tea', 'size=L']]
         """
         check_whole("bins", bins, 2)
-        return cls(rows.gather(scan(data), columns, ignore, one_hot, bins, counts))
+        return cls(
+            rows.gather(plain(data, "Mining baskets"), columns, ignore, one_hot, bins, counts)
+        )
 
     def without(self, items: Items = None, *, over: int | None = None) -> Self:
         """Leave out these items, and then the baskets with ``over`` so many items.

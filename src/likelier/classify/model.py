@@ -23,6 +23,7 @@ from likelier.decision.evaluation import Evaluation, Trial, assess
 from likelier.decision.loss import Loss
 from likelier.decision.policy import Policy, Stakes, first_least, within_quota
 from likelier.estimation.intervals import normal_quantile
+from likelier.sampling.survey import weighted
 from likelier.tables.labels import Label, LabelIndex
 from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked
@@ -274,7 +275,7 @@ class Model(ABC):
         Use cases that the model has not learnt from, or else ``cross_validate``. ``weights`` names
         a column of row frequencies; by default the one from training, if ``data`` has it.
         """
-        table, policy = scan(data), self.policy(loss)
+        (table, weights), policy = weighted(data, weights), self.policy(loss)
         policy.check_quota(max_refer)
         normal_quantile(level)
         target = table.find(self.target, "which holds the true classes")

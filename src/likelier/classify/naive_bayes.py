@@ -29,11 +29,12 @@ from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
+from likelier.sampling.survey import SCALED, weighted
 from likelier.tables.identifiers import identifier_notes
 from likelier.tables.labels import label_text, merge_spellings
 from likelier.tables.names import Named, fold
 from likelier.tables.part import Batch
-from likelier.tables.table import Data, Table, mapped, scan
+from likelier.tables.table import Data, Table, mapped
 from likelier.tables.types import NUMBER, TEXT
 
 #: With fewer rows, text that differs in each is still counted, since more rows may repeat it.
@@ -146,7 +147,7 @@ class NaiveBayes(Model):
         """
         if not isinstance(alpha, Real) or not 0 <= alpha < np.inf:
             raise LikelierError(f"alpha must be a number of at least 0, not {quoted(alpha)}.")
-        table = scan(data)
+        table, weights = weighted(data, weights)
         roles = Roles(table, target, ignore, categorical, weights)
         specification = Specification(roles, numeric, bins, joint, seed)
 
@@ -179,10 +180,12 @@ class NaiveBayes(Model):
 
     def update(self, data: Data, *, threads: int | None = None) -> Self:
         """A new model that has also learnt from these rows."""
-        state, table = self._state, scan(data)
+        state, (table, scaled) = self._state, weighted(data, None)
         names, wanted = self.reading(table, [f for own in state.likelihoods for f in own.features])
         target = table.find(state.target, "which holds the classes")
-        weights = state.weights and table.find(state.weights, "which holds the weights")
+        weights = scaled
+        if not scaled and state.weights not in (None, SCALED):
+            weights = table.find(str(state.weights), "which holds the weights")
         wanted |= {target: TEXT if isinstance(self._classes[0], str) else "stored"}
         wanted |= {weights: NUMBER} if weights else {}
         with threading.using(threads):

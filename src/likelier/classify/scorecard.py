@@ -31,13 +31,14 @@ from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
 from likelier.core.words import listed, quoted
+from likelier.sampling.survey import weighted
 from likelier.summaries.crosstab import regrouped
 from likelier.summaries.kernels import recode
 from likelier.summaries.sample import affordable_rows, bounded_sample
 from likelier.tables.labels import Label, merge_spellings
 from likelier.tables.names import Named
 from likelier.tables.part import Batch
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 from likelier.tables.types import ColumnType
 
 #: What fitting holds for each row and class, as a multiple of what it holds for a cell.
@@ -158,7 +159,7 @@ class Scorecard(Model):
             At most so many; by default one a core. The result does not depend on it.
         """
         check_whole("seed", seed, 0)
-        table = scan(data)
+        table, weights = weighted(data, weights)
         roles = Roles(table, target, ignore, categorical, weights)
         if not isinstance(monotone or {}, Mapping):
             raise LikelierError("monotone must map columns to 'increasing' or 'decreasing'.")

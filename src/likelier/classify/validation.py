@@ -18,10 +18,11 @@ from likelier.decision.evaluation import Evaluation, Trial, assess
 from likelier.decision.loss import Loss
 from likelier.decision.policy import Policy
 from likelier.estimation.intervals import normal_quantile
+from likelier.sampling.survey import opened, weighted
 from likelier.summaries.sample import affordable_rows, bounded_sample, random_keys
 from likelier.tables.labels import LabelIndex
 from likelier.tables.part import Batch
-from likelier.tables.table import Data, Table, scan
+from likelier.tables.table import Data, Table
 from likelier.tables.types import NUMBER
 
 
@@ -65,7 +66,7 @@ def cross_validate(
         raise LikelierError(
             "cross_validate takes the class Scorecard or NaiveBayes, not a fitted model."
         )
-    table = scan(data)
+    table = opened(data)
     with threading.using(threads):
         fitted = model.fit(table, target, **{"seed": seed} | options)
         return validate(fitted, table, loss, folds, max_refer=max_refer, level=level, seed=seed)
@@ -88,6 +89,7 @@ def validate(
         raise LikelierError(f"folds can be at most {limits.FOLDS}.")
     policy = model.policy(loss)
     policy.check_quota(max_refer)
+    table = weighted(table, None)[0]
     whole, notes = _gather(model, table, policy, seed)
     known = outcomes(whole, model.target, model.weights)
     index = LabelIndex(model.classes)

@@ -18,6 +18,8 @@ from likelier.cli.fit import fit
 from likelier.cli.itemsets import itemsets
 from likelier.cli.relate import relate
 from likelier.cli.rules import rules
+from likelier.cli.sample import sample
+from likelier.cli.sample_size import sample_size
 from likelier.cli.simulate import simulate
 from likelier.cli.train import train
 from likelier.core.errors import LikelierError
@@ -44,6 +46,8 @@ class _Commands(click.Group):
         fit,
         compare,
         simulate,
+        sample_size,
+        sample,
         relate,
         itemsets,
         rules,

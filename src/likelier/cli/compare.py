@@ -6,6 +6,7 @@ import click
 
 import likelier as lk
 from likelier.cli import terminal
+from likelier.cli.designs import Declaration, design_options
 from likelier.cli.estimating import (
     Grouping,
     grouping_options,
@@ -30,6 +31,7 @@ from likelier.cli.reading import Reading, reading_options
 @click.option("--baseline", metavar="GROUP", help="The group that the differences are from.")
 @click.option("--differences", is_flag=True, help="Give those to --out or --json, not the groups.")
 @prior_option
+@design_options
 @output_options
 @reading_options
 @threads_option
@@ -38,6 +40,7 @@ def compare(
     column: str,
     grouping: Grouping,
     differences: bool,
+    declaration: Declaration,
     output: Output,
     reading: Reading,
     **options: Any,
@@ -50,6 +53,7 @@ def compare(
     """
     table = reading.open(file)
     output.check(table)
+    table = declaration.open(table)
     result = lk.compare(table, column, **grouping.arguments(table), **options)
     terminal.note(result.notes)
     output.deliver(result.differences if differences else result.table, result.text(notes=False))

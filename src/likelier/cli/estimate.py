@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import likelier as lk
+from likelier.cli.designs import Declaration, design_options
 from likelier.cli.estimating import (
     Grouping,
     grouping_options,
@@ -52,10 +53,12 @@ def _shares(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 @click.option("-p", "--p", metavar="SHARE", multiple=True, callback=_shares, help="For quantiles.")
 @click.option(
     "--method",
-    help="skew or t; wilson, jeffreys or exact; robust or chi_square; bca or percentile.",
+    help="skew or t; wilson, jeffreys or exact; robust or chi_square; bca or percentile. "
+    "For a sample's proportion: beta, wilson, logit or mean.",
 )
 @click.option("--bootstrap", is_flag=True, help="Resample a mean, total, variance or median.")
 @seed_option
+@design_options
 @output_options
 @reading_options
 @threads_option
@@ -66,6 +69,7 @@ def estimate(
     grouping: Grouping,
     bootstrap: bool,
     seed: int,
+    declaration: Declaration,
     output: Output,
     reading: Reading,
     **options: Any,
@@ -76,11 +80,13 @@ def estimate(
     likelier estimate loans.csv income --by housing
     likelier estimate loans.csv outcome --value defaulted --by purpose
     likelier estimate loans.csv amount -p 0.5,0.9
+    likelier estimate survey.csv income --strata region --clusters town --weights weight
     """
     from likelier.estimation.proportions import holds_labels
 
     table = reading.open(file)
     output.check(table)
+    table = declaration.open(table)
     given = {name: own for name, own in options.items() if own is not None}
     if statistic is None:
         asked = (name for name, own in _STATISTICS.items() if given.keys() & set(own) - {"method"})

@@ -28,6 +28,7 @@ class Reading:
     sheet: str | None
     missing: tuple[str, ...]
     types: dict[str, str]
+    ignore_design: bool
 
     @property
     def options(self) -> dict[str, Any]:
@@ -78,4 +79,5 @@ reading_options = group(
         callback=assignments,
         help="text, number, date or boolean.",
     ),
+    click.option("--ignore-design", is_flag=True, help="Take a saved sample as a plain table."),
 )

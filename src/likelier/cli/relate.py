@@ -4,6 +4,7 @@ import click
 
 import likelier as lk
 from likelier.cli import terminal
+from likelier.cli.designs import Declaration, design_options
 from likelier.cli.estimating import seed_option
 from likelier.cli.options import level_option, split_names, threads_option
 from likelier.cli.output import Output, output_options
@@ -22,6 +23,7 @@ from likelier.cli.reading import Reading, reading_options
 @click.option("--confounders", is_flag=True, help="Give only the table of third variables.")
 @level_option
 @seed_option
+@design_options
 @output_options
 @reading_options
 @threads_option
@@ -35,6 +37,7 @@ def relate(
     confounders: bool,
     level: float,
     seed: int,
+    declaration: Declaration,
     output: Output,
     reading: Reading,
 ) -> None:
@@ -49,6 +52,7 @@ def relate(
         raise click.UsageError("--given and --confounders each need X and Y, and not the other.")
     table = reading.open(file)
     output.check(table)
+    table = declaration.open(table)
     ignored = split_names(ignore, table.columns)
     if x is None or y is None:
         output.report(lk.pairwise(table, against=x, ignore=ignored, counts=counts))
@@ -61,7 +65,8 @@ def relate(
     )
     terminal.note(test.notes)
     text = test.text(notes=False)
-    if not (given or output.as_json or output.out == "-") and test.p_value is not None:
+    alone = given or output.as_json or output.out == "-" or isinstance(table, lk.Survey)
+    if not alone and test.p_value is not None:
         third = lk.confounders(table, x, y, ignore=ignored, counts=counts, level=level)
         if third.table.height:
             terminal.note(third.notes)

@@ -31,6 +31,12 @@ TABLE_CELLS = 20_000_000
 #: Resamples or repeats, and the rows in one of them.
 REPEATS = 10_000_000
 RESAMPLED_ROWS = 200_000_000
+#: Rows in a sample that is drawn.
+DRAWN_ROWS = 1_000_000_000
+#: Rows times groups, where the groups of a post-stratified sample are compared or tested.
+POSTSTRATIFIED_CELLS = 50_000_000
+#: Groups of a sample that are compared at once.
+COMPARED_DOMAINS = 1_000
 #: Columns whose every pair is measured.
 PAIRED_COLUMNS = 5_000
 #: Bytes in a saved model.

@@ -17,8 +17,9 @@ from likelier.dependence.scores import Adjustment
 from likelier.dependence.tables import Counts
 from likelier.dependence.variables import Cases, Variable, read_cases, strata_of
 from likelier.estimation.intervals import normal_quantile
+from likelier.sampling.survey import plain
 from likelier.tables.names import Named
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 VERDICTS = ("reverses", "explains", "weakens", "unchanged")
 _MOST_ROWS = 2_000_000
@@ -196,7 +197,13 @@ def confounders(
     'reverses'
     """
     with threading.using(threads):
-        cases = read_cases(scan(data), [x, y], counts, others=candidates or None, ignore=ignore)
+        cases = read_cases(
+            plain(data, "The search for confounders"),
+            [x, y],
+            counts,
+            others=candidates or None,
+            ignore=ignore,
+        )
         return adjusted_for_each(cases.complete(2), level)
 
 

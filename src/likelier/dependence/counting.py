@@ -10,10 +10,11 @@ from likelier.core.errors import LikelierError, check_whole
 from likelier.core.threads import using
 from likelier.core.words import quoted
 from likelier.dependence.joint import Joint
+from likelier.sampling.survey import plain
 from likelier.summaries.bins import find_edges
 from likelier.summaries.groups import GroupedReader, Rows, code_weights
 from likelier.tables.names import Named, as_names
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 
 def joint(
@@ -41,7 +42,7 @@ def joint(
     """
     if bins is not None:
         check_whole("bins", bins, 2)
-    table = scan(data)
+    table = plain(data, "A joint distribution")
     weight = [] if counts is None else [table.find(counts, "which counts names")]
     names = as_names(columns) or [name for name in table.columns if name not in weight]
 

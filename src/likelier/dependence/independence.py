@@ -11,14 +11,16 @@ from likelier.core.errors import check_whole
 from likelier.core.result import Result
 from likelier.core.threads import using
 from likelier.core.words import p_text, quoted
+from likelier.dependence.rao_scott import rao_scott
 from likelier.dependence.scores import SmoothTest, linear_test
 from likelier.dependence.tables import Counts, Fisher, Test, is_sparse
 from likelier.dependence.variables import Cases, Variable, read_cases, strata_of
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import with_interval
+from likelier.sampling.survey import Survey, opened, plain
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named, as_names, distinct_names
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 #: Past so many cells, or levels, a table gives way to the rows, or pools its rarest levels.
 _MOST_CELLS, _MOST_LEVELS = 150_000, 200
@@ -61,7 +63,7 @@ def independence(
     """Test whether two columns are independent, among rows that are alike in those ``given``.
 
     The table has each test that applies. The answer and ``p_value`` rest on those that are valid for
-    the data: an exact or permutation test where counts are small.
+    the data: an exact or permutation test where counts are small. A ``Survey`` gets Rao and Scott's.
 
     Examples
     --------
@@ -72,9 +74,23 @@ def independence(
     normal_quantile(level)
     check_whole("seed", seed, 0)
     with using(threads):
-        return tested(
-            read_cases(scan(data), [x, y, *as_names(given)], counts).complete(), level, seed
-        )
+        table = opened(data, counts)
+        if isinstance(table, Survey) and not as_names(given):
+            return _under_design(table, x, y, level)
+        table = plain(table, "A test given other columns")
+        return tested(read_cases(table, [x, y, *as_names(given)], counts).complete(), level, seed)
+
+
+def _under_design(survey: Survey, x: str, y: str, level: float) -> Independence:
+    test, df, cases = rao_scott(survey, x, y)
+    first, second = cases.variables
+    table = pl.DataFrame([test], _SCHEMA, orient="row").with_columns(
+        df_denominator=pl.lit(float(df))
+    )
+    notes = *cases.notes, "The table estimates the population. The test is Rao and Scott's F."
+    answer = _answer(first, second, [], {test.test: test}, test.p_value, level)
+    dependent = test.p_value is not None and test.p_value < 1 - level
+    return Independence(answer, table, notes, test.p_value, dependent, _crosstab(cases))
 
 
 def tested(cases: Cases, level: float, seed: int) -> Independence:
@@ -221,4 +237,6 @@ def _crosstab(cases: Cases) -> pl.DataFrame:
     )
     cells = Counts.of(left, top, np.zeros(cases.rows, dtype=np.int64), cases.weights).cells[0]
     names = distinct_names([f"{x.name} \\ {y.name}", *map(label_text, top.labels)])
-    return pl.DataFrame(dict(zip(names, [left.labels, *cells.T.astype(np.int64)], strict=True)))
+    return pl.DataFrame(
+        dict(zip(names, [left.labels, *cells.T.round().astype(np.int64)], strict=True))
+    )

@@ -12,9 +12,10 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_number
 from likelier.core.result import Result
 from likelier.core.words import counted, listed
+from likelier.sampling.survey import plain
 from likelier.summaries.groups import GroupedReader, Rows
 from likelier.tables.names import Columns, Named, as_names
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 
 class JointNormal(Result):
@@ -59,7 +60,7 @@ class JointNormal(Result):
     @classmethod
     def fit(cls, data: Data, columns: Named = None, *, counts: str | None = None) -> "JointNormal":
         """By maximum likelihood, with the divisor n, from the rows that have all the columns."""
-        table = scan(data)
+        table = plain(data, "A joint distribution")
         names = as_names(columns) or [
             n for n in table.columns if not counts or n != table.find(counts)
         ]

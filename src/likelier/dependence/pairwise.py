@@ -15,8 +15,9 @@ from likelier.core.words import counted, figure, listed, percent
 from likelier.dependence.pair_kernels import PACK
 from likelier.dependence.pair_tables import FIGURES, pair_figures
 from likelier.dependence.variables import Variable, read_cases
+from likelier.sampling.survey import plain
 from likelier.tables.names import Named, as_names
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 _SHOWN = 15
 
@@ -60,7 +61,7 @@ def pairwise(
     """
     check_chance("alpha", alpha, 0.05)
     with using(threads):
-        source = scan(data)
+        source = plain(data, "The search of all pairs")
         cases = read_cases(source, as_names(against), counts, others=columns or None, ignore=ignore)
         variables, weights, notes = cases.variables, cases.weights, list(cases.notes)
         if not 2 <= len(variables) <= limits.PAIRED_COLUMNS:

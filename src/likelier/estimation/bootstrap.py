@@ -19,6 +19,7 @@ from likelier.estimation import resampling
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
 from likelier.estimation.resampling import OF_MOMENTS, Resampled
+from likelier.sampling.survey import plain
 from likelier.summaries.groups import GroupedReader, Groups, named_groups
 from likelier.summaries.segments import Segments
 from likelier.tables.names import Named, as_names
@@ -46,7 +47,7 @@ def as_table(data: Data, column: str | None) -> tuple[Table, str | None]:
     ):
         name = str(getattr(data, "name", None) or "the values")
         return scan({name: data}), name
-    table = scan(data)
+    table = plain(data, "Resampling", if_simple=False)
     return table, column and table.find(column)
 
 

@@ -22,13 +22,23 @@ from likelier.estimation.contest import (
     best_and_loss,
     chance_above,
 )
-from likelier.estimation.means import bounds
-from likelier.estimation.proportions import beta_columns, holds_labels, posterior, tally
+from likelier.estimation.correlated import Correlated
+from likelier.estimation.proportions import (
+    Marked,
+    beta_columns,
+    holds_labels,
+    posterior,
+    refuse_with_design,
+    tally,
+)
 from likelier.estimation.reporting import group_name, keyed, some_groups
+from likelier.estimation.student import bounds
+from likelier.estimation.surveyed import share_columns
+from likelier.sampling.survey import Survey, opened
 from likelier.summaries.spread import PlainDesign, Spread
 from likelier.tables.labels import LabelIndex
 from likelier.tables.names import Named, as_names
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 _ALL_PAIRS_UP_TO = 5
 _MOST_DIFFERENCES = 30
@@ -38,7 +48,8 @@ _MOST_DIFFERENCES = 30
 class Comparison(Result):
     """``table`` has each group's ``estimate``, ``low``, ``high``, ``p_best``, ``expected_loss``, ``n``.
 
-    ``differences`` has ``group`` less ``versus``: ``estimate``, ``low``, ``high`` and ``p_above``.
+    ``differences`` has ``group`` less ``versus``: ``estimate``, ``low``, ``high`` and ``p_above``;
+    with a design also ``se``, ``df`` and ``p_value``.
     """
 
     differences: pl.DataFrame
@@ -57,6 +68,8 @@ class _Field(NamedTuple):
     sides: Sides
     columns: dict[str, Floats]
     notes: list[str]
+    #: Where the groups' errors are not independent.
+    together: Correlated | None = None
 
 
 def compare(
@@ -102,8 +115,12 @@ def compare(
             f"Name the column of the groups to compare, as in {option('by', 'variant')}."
         )
     with using(threads):
-        design = PlainDesign(scan(data), counts)
-        if value is not None or trials or holds_labels(design.table, column):
+        design = PlainDesign(opened(data, counts), counts)
+        is_rate = value is not None or trials or holds_labels(design.table, column)
+        if isinstance(design.table, Survey):
+            refuse_with_design(prior, trials)
+            field = _under_design(design.table, column, value, by, level, is_rate=bool(is_rate))
+        elif is_rate:
             field = _rates(design, column, value, by, trials, prior)
         else:
             field = _means(design, column, by, prior, level)
@@ -119,8 +136,10 @@ def compare(
             raise LikelierError(f"There are not two groups to compare.{absent}")
         sides: Sides = type(field.sides)(*(own[known] for own in field.sides))
         chances, losses = np.full((2, len(known)), np.nan)
-        chances[known], losses[known] = best_and_loss(
-            sides if best == "highest" else sides.mirrored()
+        chances[known], losses[known] = (
+            field.together.best_and_loss(known, 1 if best == "highest" else -1)
+            if field.together
+            else best_and_loss(sides if best == "highest" else sides.mirrored())
         )
     columns = (
         beta_columns(*field.sides, level) if isinstance(field.sides, BetaSides) else field.columns
@@ -140,9 +159,9 @@ def _answer(field: _Field, chances: Floats, losses: Floats, best: str) -> str:
     chance = "over 99.99%" if chances[likeliest] > 0.9999 else percent(chances[likeliest])
     cost = figure(losses[safest], 2)
     choice = "it" if safest == likeliest else f"{group_name(field.keys, safest)} is safest, and"
-    if isinstance(field.sides, BetaSides):
+    if field.what.startswith("share"):
         cost = f"{figure(100 * losses[safest], 2)} percentage points"
-        if min(field.sides.a[likeliest], field.sides.b[likeliest]) < 3:
+        if isinstance(field.sides, BetaSides) and min(own[likeliest] for own in field.sides) < 3:
             cost += ", though with so few cases that rests much on the prior"
     return (
         f"{group_name(field.keys, likeliest)} is likeliest to have the {best} {field.what}, with a "
@@ -150,16 +169,44 @@ def _answer(field: _Field, chances: Floats, losses: Floats, best: str) -> str:
     )
 
 
+def _which_value(column: str, labels: pl.Series) -> LikelierError:
+    return LikelierError(
+        f"Which value of {quoted(column)} counts? It has {listed(labels)}. "
+        f"Name one, as in {option('value', labels[0])}."
+    )
+
+
+def _under_design(
+    survey: Survey, column: str, value: object, by: Named, level: float, *, is_rate: bool
+) -> _Field:
+    if is_rate:
+        marked = Marked.read(survey, column, value, by)
+        if not marked.what:
+            raise _which_value(column, marked.labels)
+        found, values, what = marked.found, marked.marks(marked.chosen), marked.what
+    else:
+        found, what = survey.domains(by, [column]), f"mean of {survey.find(column)}"
+        (values,) = found.values
+    spread = found.mean(values)
+    columns, scale = spread.columns(*bounds(spread, level)), spread.se
+    if is_rate:  # A share of none or all shows no variance, but has Jeffreys's.
+        columns, trials = share_columns(found, values, level, "beta"), found.effective_units
+        scale = np.where(scale == 0, np.sqrt(0.5) / (trials + 1), scale)
+    scale = np.where(spread.exact, 0, np.where((spread.df > 1) & (scale > 0), scale, np.nan))
+    sides = StudentSides(spread.estimate, scale, np.maximum(spread.df, 2))
+    notes = [
+        *spread.notes,
+        "The chances take the groups' errors for Student's t, correlated by the design.",
+    ]
+    return _Field(what, spread.keys, sides, columns, notes, Correlated(found, values, sides))
+
+
 def _rates(
     design: PlainDesign, column: str, value: object, by: Named, trials: str | None, prior: object
 ) -> _Field:
     found = tally(design.table, column, value, by, trials, design.counts)
     if found.values > 1 or found.keys.width > len(found.by):
-        labels = found.keys.to_series(-1).head(found.values)
-        raise LikelierError(
-            f"Which value of {quoted(column)} counts? It has {listed(labels)}. "
-            f"Name one, as in {option('value', labels[0])}."
-        )
+        raise _which_value(column, found.keys.to_series(-1).head(found.values))
     a, b, note = posterior(found, "jeffreys" if prior is None else prior)
     a = np.where(found.trials > 0, a, np.nan)
     return _Field(
@@ -214,17 +261,13 @@ def _differences(
             )
     found = []
     for one, other in pairs[:_MOST_DIFFERENCES]:
-        ends = map(Difference(sides, one, other).quantile, [(1 - level) / 2, (1 + level) / 2])
-        gap = float(sides.mean[one] - sides.mean[other])
-        found.append(
-            (
-                group_name(keys, one),
-                group_name(keys, other),
-                gap,
-                *ends,
-                chance_above(sides, one, other),
+        if field.together:
+            own = field.together.difference(rows[one], rows[other], level)
+        else:
+            low, high = map(
+                Difference(sides, one, other).quantile, [(1 - level) / 2, (1 + level) / 2]
             )
-        )
-    return pl.DataFrame(
-        found, ["group", "versus", "estimate", "low", "high", "p_above"], orient="row"
-    )
+            gap, above = sides.mean[one] - sides.mean[other], chance_above(sides, one, other)
+            own = {"estimate": gap, "low": low, "high": high, "p_above": above}
+        found.append({"group": group_name(keys, one), "versus": group_name(keys, other)} | own)
+    return pl.DataFrame(found)

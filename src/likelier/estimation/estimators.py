@@ -7,9 +7,10 @@ import numpy as np
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
-from likelier.estimation.means import bounds, variance_columns
+from likelier.estimation.means import variance_columns
 from likelier.estimation.proportions import binomial_bounds
 from likelier.estimation.quantiles import order_statistics
+from likelier.estimation.student import bounds
 from likelier.summaries.groups import UNWEIGHTED
 from likelier.summaries.powers import Powers
 from likelier.summaries.segments import Segments

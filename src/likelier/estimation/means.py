@@ -1,21 +1,25 @@
 """Means, totals, ratios and variances."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
-from likelier.core.arrays import Floats, floats
+from likelier.core.arrays import Floats
 from likelier.core.errors import check_choice
 from likelier.core.result import Result
 from likelier.core.threads import using
+from likelier.core.words import counted
+from likelier.estimation import surveyed
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
+from likelier.estimation.student import bounds, hall, per_distinct, student_quantile
+from likelier.sampling.domains import Domains
+from likelier.sampling.survey import Survey, opened
 from likelier.summaries.powers import Powers
 from likelier.summaries.spread import PlainDesign, Spread
 from likelier.tables.names import Named
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 _METHODS = {
     "skew": "The interval is Student's, widened on the long side where the values are skewed.",
@@ -27,52 +31,10 @@ _VARIANCE_METHODS = {
 }
 
 
-def per_distinct(function: Callable[[Floats], Any], values: Floats) -> Floats:
-    """Apply a slow function once for each distinct value."""
-    distinct, back = np.unique(values, return_inverse=True)
-    return floats(function(distinct)[back])
-
-
-def student_quantile(df: Floats, level: float) -> Floats:
-    normal_quantile(level)
-    return per_distinct(
-        lambda own: -special.stdtrit(np.where(own > 0, own, np.nan), (1 - level) / 2), df
-    )
-
-
-def _hall(skewness: Floats, quantile: float) -> Floats:
-    """A quantile of the studentised mean, by the inverse of Hall's (1992) transformation."""
-    shifted = quantile - skewness / 6
-    root = np.cbrt(1 + skewness * shifted)
-    return floats(3 * shifted / (root * root + root + 1))
-
-
-def bounds(spread: Spread, level: float, method: str = "skew") -> tuple[Floats, Floats]:
-    """Student's interval, or its envelope with Hall's. There is none where nothing varies."""
-    below = above = student_quantile(spread.df, level)
-    if method == "skew":
-        z, skewness = normal_quantile(level), np.nan_to_num(spread.skewness, posinf=0, neginf=0)
-        below, above = (
-            np.maximum(below, _hall(skewness, z)),
-            np.maximum(above, -_hall(skewness, -z)),
-        )
-    se = np.where(spread.se > 0, spread.se, np.nan)
-    return spread.estimate - below * se, spread.estimate + above * se
-
-
 def _reported(what: str, spread: Spread, level: float, method: str) -> Result:
     check_choice("method", method, _METHODS)
-    low, high = bounds(spread, level, method)
-    columns = {
-        "estimate": spread.estimate,
-        "se": spread.se,
-        "low": low,
-        "high": high,
-        "n": spread.n,
-    }
-    return estimates(
-        what, spread.keys, columns | spread.extra, level, [*spread.notes, _METHODS[method]]
-    )
+    columns = spread.columns(*bounds(spread, level, method))
+    return estimates(what, spread.keys, columns, level, [*spread.notes, _METHODS[method]])
 
 
 def mean(
@@ -87,6 +49,8 @@ def mean(
 ) -> Result:
     """The mean of a column, with ``estimate``, ``se``, ``low``, ``high`` and ``n`` for each group.
 
+    For a ``Survey`` or a saved sample they follow its design, and there are ``df`` and ``deff`` too.
+
     Parameters
     ----------
     method : {"skew", "t"}
@@ -99,10 +63,13 @@ def mean(
     >>> print(mean({"x": [2, 4, 4, 5, 7, 8]}, "x").answer)
     The mean of x is 5 (95% interval 2.7 to 7.3), from 6 rows.
     """
-    design = PlainDesign(scan(data), counts)
     with using(threads):
-        spread = design.mean(column, by)
-    return _reported(f"mean of {design.table.find(column)}", spread, level, method)
+        if isinstance(table := opened(data, counts), Survey):
+            found = table.domains(by, [column])
+            spread = found.mean(*found.values)
+        else:
+            spread = PlainDesign(table, counts).mean(column, by)
+    return _reported(f"mean of {table.find(column)}", spread, level, method)
 
 
 def total(
@@ -115,18 +82,35 @@ def total(
     level: float = 0.95,
     threads: int | None = None,
 ) -> Result:
-    """The total of a column. Of a plain table that is the sum of its rows, and the interval is for
-    the expected sum of as many again. The parameters are those of ``mean``.
+    """The total of a column, in the population if the data are a ``Survey``. Of a plain table it is
+    the sum of the rows, and the interval is for the expected sum of as many again. See ``mean``.
 
     Examples
     --------
     >>> total({"x": [2, 4, 4, 5, 7, 8]}, "x").estimate
     30.0
     """
-    design = PlainDesign(scan(data), counts)
     with using(threads):
-        spread = design.total(column, by)
-    return _reported(f"total of {design.table.find(column)}", spread, level, method)
+        if isinstance(table := opened(data, counts), Survey):
+            found = table.domains(by, [column])
+            spread = found.total(*found.values)
+            spread = replace(spread, notes=(*spread.notes, *_total_notes(found)))
+        else:
+            spread = PlainDesign(table, counts).total(column, by)
+    return _reported(f"total of {table.find(column)}", spread, level, method)
+
+
+def _total_notes(found: Domains) -> list[str]:
+    notes = ["The total leaves out all that those rows stand for."] * any(
+        note.startswith("Left out") for note in found.groups.notes
+    )
+    seen = int(np.count_nonzero(found.values[0][~found.design.certain[found.rows]]))
+    if seen < min(10, len(found.rows) / 5) and not found.exact.all():
+        notes.append(
+            f"Chance drew only {counted(seen, 'row')} other than 0, so larger ones may have been "
+            "missed, and the interval with them. A proportion bounds how many there are."
+        )
+    return notes
 
 
 def ratio(
@@ -147,10 +131,13 @@ def ratio(
     >>> ratio({"sales": [30, 10, 20], "visits": [5, 1, 4]}, "sales", "visits").estimate
     6.0
     """
-    design = PlainDesign(scan(data), counts)
     with using(threads):
-        spread = design.ratio(numerator, denominator, by)
-    names = " to ".join(map(design.table.find, (numerator, denominator)))
+        if isinstance(table := opened(data, counts), Survey):
+            found = table.domains(by, [numerator, denominator])
+            spread = found.ratio(*found.values)
+        else:
+            spread = PlainDesign(table, counts).ratio(numerator, denominator, by)
+    names = " to ".join(map(table.find, (numerator, denominator)))
     return _reported(f"ratio of {names}", spread, level, method)
 
 
@@ -171,7 +158,7 @@ def variance_columns(powers: Powers, level: float, method: str = "robust") -> di
             reach = np.exp(student_quantile(df, level) * relative)
             low = np.minimum(low, 1 / reach)
             high = np.maximum.reduce(
-                [high, reach, 1 - _hall(np.clip(skewness, 0, 1), -z) * relative]
+                [high, reach, 1 - hall(np.clip(skewness, 0, 1), -z) * relative]
             )
         spread = np.where(estimate > 0, estimate, np.nan)
         se = np.where(estimate > 0, estimate * relative, estimate)
@@ -198,10 +185,14 @@ def variance(
     1.0
     """
     check_choice("method", method, _VARIANCE_METHODS)
-    design = PlainDesign(scan(data), counts)
     with using(threads):
-        powers, groups = design.powers([column], by, order=6)
-    columns = variance_columns(powers, level, method)
+        if isinstance(table := opened(data, counts), Survey):
+            check_choice("With a design, method", method, ["robust"])
+            found = table.domains(by, [column])
+            columns, groups = surveyed.variance_columns(found, level), found.groups
+        else:
+            powers, groups = PlainDesign(table, counts).powers([column], by, order=6)
+            columns = variance_columns(powers, level, method)
     columns["sd"] = np.sqrt(columns["estimate"])
     notes = [*groups.notes, _VARIANCE_METHODS[method]]
-    return estimates(f"variance of {design.table.find(column)}", groups.keys, columns, level, notes)
+    return estimates(f"variance of {table.find(column)}", groups.keys, columns, level, notes)

@@ -1,6 +1,7 @@
 """Proportions: counted, with Wilson's, Jeffreys's or the exact interval, or drawn towards a prior."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import polars as pl
 from scipy import special
 
 from likelier.core import limits
-from likelier.core.arrays import Floats, floats
+from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
 from likelier.core.threads import using
@@ -17,12 +18,15 @@ from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
 from likelier.estimation.intervals import normal_quantile, wilson
 from likelier.estimation.reporting import estimates, repeated
-from likelier.summaries.groups import GroupedReader, Rows, code_weights, named_groups
+from likelier.estimation.surveyed import SHARE_METHODS, exact_bounds, share_columns, side_by_side
+from likelier.sampling.domains import Domains
+from likelier.sampling.survey import Survey, opened
+from likelier.summaries.groups import GroupedReader, Groups, Rows, code_weights, named_groups
 from likelier.tables.columns import numbers
 from likelier.tables.labels import LabelIndex, label_text
 from likelier.tables.names import Named, fold
 from likelier.tables.part import Batch
-from likelier.tables.table import Data, Table, scan
+from likelier.tables.table import Data, Table
 
 _METHODS = {
     "wilson": "Wilson's",
@@ -128,27 +132,87 @@ def tally(
     weights = reader.fold(code_weights)[0]
     cells = reader.groups(weights)
     weights = cells.totals(weights)
-    groups, values = (
-        named_groups(cells.keys.drop(column), weights),
-        named_groups(cells.keys[[column]], weights),
-    )
+    groups, values = _apart(cells, column, weights)
     labels, totals = values.keys.to_series(), groups.totals(weights)
     positions, words, notes = chosen_values(column, labels, value)
     if words and not each:
         successes = groups.totals(weights * np.isin(values.positions, positions))
         what = f"share of rows where {column} is {words}"
         return Tally(groups.keys, successes, totals, what, reader.by, cells.notes + notes)
-    if groups.size * values.size > limits.TABLE_CELLS:
-        raise LikelierError(
-            f"{groups.size:,} groups by {values.size:,} values are over {limits.TABLE_CELLS:,} rows. "
-            f"Name one value, as in {option('value', labels[0])}."
-        )
+    _check_size(groups, labels)
     matrix = np.zeros((groups.size, values.size))
     matrix[groups.positions, values.positions] = weights
     keys, totals = repeated(groups.keys, {column: labels}), np.repeat(totals, values.size)
     return Tally(
         keys, matrix.ravel(), totals, f"share of each {column}", reader.by, cells.notes, values.size
     )
+
+
+def _apart(cells: Groups, column: str, weights: Floats) -> tuple[Groups, Groups]:
+    """Each cell's group, and its value of the column."""
+    keys = cells.keys
+    return named_groups(keys.drop(column), weights), named_groups(keys[[column]], weights)
+
+
+def _check_size(groups: Groups, labels: pl.Series) -> None:
+    if groups.size * len(labels) > limits.TABLE_CELLS:
+        raise LikelierError(
+            f"{groups.size:,} groups by {len(labels):,} values are over {limits.TABLE_CELLS:,} rows. "
+            f"Name one value, as in {option('value', labels[0])}."
+        )
+
+
+class Marked(NamedTuple):
+    """A sample's rows in their groups, each with the position of its label."""
+
+    found: Domains
+    positions: Ints
+    labels: pl.Series
+    #: The labels that count together, and those in words; nothing if each counts in turn.
+    chosen: list[int]
+    what: str
+
+    @classmethod
+    def read(cls, survey: Survey, column: str, value: object, by: Named) -> "Marked":
+        found = survey.domains(by, [], (column := survey.find(column),))
+        groups, values = _apart(found.groups, column, found.counts)
+        chosen, words, notes = chosen_values(column, labels := values.keys.to_series(), value)
+        groups, positions = (
+            groups._replace(notes=found.groups.notes + notes),
+            values.positions[found.codes],
+        )
+        found = replace(found, codes=groups.positions[found.codes], groups=groups)
+        return cls(
+            found, positions, labels, chosen, words and f"share of rows where {column} is {words}"
+        )
+
+    def marks(self, chosen: list[int]) -> Floats:
+        return floats(np.isin(self.positions, chosen))
+
+
+def _under_design(own: Marked, method: str, level: float) -> Result:
+    check_choice("With a design, method", method, SHARE_METHODS)
+    groups, sets, keys = own.found.groups, [own.chosen], own.found.groups.keys
+    if not own.what:
+        _check_size(groups, own.labels)
+        sets, keys = (
+            [[at] for at in range(len(own.labels))],
+            repeated(keys, {own.labels.name: own.labels}),
+        )
+    parts = [share_columns(own.found, own.marks(chosen), level, method) for chosen in sets]
+    notes = [*groups.notes, f"The interval is {SHARE_METHODS[method]}."]
+    what = own.what or f"share of each {own.labels.name}"
+    return estimates(
+        what, keys, side_by_side(parts), level, notes, by=groups.keys.columns, show=percent
+    )
+
+
+def refuse_with_design(prior: object, trials: str | None) -> None:
+    if prior is not None or trials is not None:
+        raise LikelierError(
+            "A prior or trials cannot honour the design of a sample. For successes in trials, "
+            "estimate their ratio."
+        )
 
 
 def check_trials(rows: Rows, names: list[str], trials: int = 1) -> Rows:
@@ -184,16 +248,13 @@ def _summed(reader: GroupedReader) -> Tally:
 def binomial_bounds(
     successes: Floats, trials: Floats, level: float, method: str
 ) -> tuple[Floats, Floats]:
-    z, tail, failures = normal_quantile(level), (1 - level) / 2, trials - successes
+    z, failures = normal_quantile(level), trials - successes
     trials = np.where(trials > 0, trials, np.nan)
     if method == "wilson":
         return wilson(successes / trials, trials, z)
     if method == "jeffreys":
         return beta_bounds(successes + 0.5 + 0 * trials, failures + 0.5, level)
-    low = np.where(successes > 0, special.betaincinv(successes, failures + 1, tail), 0 * trials)
-    return low, np.where(
-        failures > 0, special.betainccinv(successes + 1, failures, tail), 1 + 0 * trials
-    )
+    return exact_bounds(successes, trials, (1 - level) / 2)
 
 
 def beta_bounds(a: Floats, b: Floats, level: float) -> tuple[Floats, Floats]:
@@ -253,7 +314,7 @@ def proportion(
         By default true, 1 or yes in a column of such, and otherwise each value in turn. Several
         count together.
     method : {"wilson", "jeffreys", "exact"}
-        Wilson's by default.
+        Wilson's by default. With a design: "beta" by default, "wilson", "logit" or "mean".
     prior : Beta or "empirical"
         Gives the posterior's mean and interval. ``"empirical"`` estimates the prior from all the
         groups, which draws the small ones towards the rest.
@@ -267,9 +328,13 @@ def proportion(
     """
     if prior is not None and method is not None:
         raise LikelierError("A prior has its own interval. Give prior or method, not both.")
-    check_choice("method", method := method or "wilson", _METHODS)
     with using(threads):
-        found = tally(scan(data), column, value, by, trials, counts)
+        if isinstance(table := opened(data, counts), Survey):
+            refuse_with_design(prior, trials)
+            method = {None: "beta", "exact": "beta", "t": "mean"}.get(method, str(method))
+            return _under_design(Marked.read(table, column, value, by), method, level)
+        check_choice("method", method := method or "wilson", _METHODS)
+        found = tally(table, column, value, by, trials, counts)
     if prior is None:
         n = np.where(found.trials > 0, found.trials, np.nan)
         rate, (low, high) = (

@@ -12,10 +12,12 @@ from likelier.core.threads import using
 from likelier.core.words import percent
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates, repeated
+from likelier.estimation.surveyed import quantile_columns
+from likelier.sampling.survey import Survey, opened
 from likelier.summaries.groups import GroupedReader
 from likelier.summaries.segments import Segments
 from likelier.tables.names import Named
-from likelier.tables.table import Data, scan
+from likelier.tables.table import Data
 
 
 def quantile(
@@ -45,21 +47,25 @@ def quantile(
         raise LikelierError("p must hold a share, like 0.5.")
     z = normal_quantile(level)
     with using(threads):
-        reader = GroupedReader(scan(data), by, [column], counts)
-        segments, groups = Segments.read(reader)
-        found = order_statistics(segments.sorted(), shares, level)
-    estimate, low, high, n = (own.ravel() for own in found)
+        if isinstance(table := opened(data, counts), Survey):
+            found = table.domains(by, [column])
+            columns, groups = quantile_columns(found, shares, level), found.groups
+            note = "Each is the least value with that share at or below it. The interval is Woodruff's."
+        else:
+            segments, groups = Segments.read(GroupedReader(table, by, [column], counts))
+            each = order_statistics(segments.sorted(), shares, level)
+            estimate, low, high, n = (own.ravel() for own in each)
+            se = (high - low) / (2 * z)
+            columns = {"estimate": estimate, "se": se, "low": low, "high": high, "n": n}
+            note = "The interval lies between two of the values, and assumes no distribution."
     name = "median" if shares[0] == 0.5 else f"{percent(shares[0], 9)} quantile"
     return estimates(
-        f"{'quantiles' if len(shares) > 1 else name} of {reader.columns[0]}",
+        f"{'quantiles' if len(shares) > 1 else name} of {table.find(column)}",
         repeated(groups.keys, {"p": shares}) if several else groups.keys,
-        {"estimate": estimate, "se": (high - low) / (2 * z), "low": low, "high": high, "n": n},
+        columns,
         level,
-        [
-            *groups.notes,
-            "The interval lies between two of the values, and assumes no distribution.",
-        ],
-        by=reader.by,
+        [*groups.notes, note],
+        by=groups.keys.columns,
     )
 
 

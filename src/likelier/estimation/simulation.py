@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,12 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole
 from likelier.core.result import Result
 from likelier.core.words import figure, listed, percent, quoted
+from likelier.estimation.bootstrap import as_table
 from likelier.estimation.estimators import ESTIMATORS, Estimator
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.populations import Finite, Infinite, as_population
 from likelier.estimation.resampling import as_number
+from likelier.summaries.sample import generator
 from likelier.tables.names import distinct_names
 
 _COLUMNS = ("estimator", "n", "bias", "variance", "mse", "coverage", "truth", "bias_se")
@@ -30,6 +33,7 @@ def simulate(
     column: str | None = None,
     truth: float | Mapping[str, float] | None = None,
     replace: bool = False,
+    designs: Mapping[str, Mapping[str, Any]] | None = None,
     level: float = 0.95,
     seed: int = 0,
 ) -> Result:
@@ -48,6 +52,10 @@ def simulate(
         whole population.
     replace
         Whether draws from a finite population are put back.
+    designs
+        By name, arguments of ``sample`` to try on a table beside simple random samples. Each draws
+        about ``n`` rows, unless it has its own. The table then also has ``design``, the variance by
+        ``formula``, and ``deff``: how many times that of a simple sample the variance was.
 
     Examples
     --------
@@ -57,6 +65,12 @@ def simulate(
     check_whole("repeats", repeats, 2, limits.REPEATS)
     check_whole("seed", seed, 0)
     normal_quantile(level)
+    if designs is not None:
+        if truth is not None or replace:
+            raise LikelierError(
+                "With designs, the truth is the table's, and replace is each design's."
+            )
+        return _of_designs(estimators, population, column, designs, n, repeats, level, seed)
     source, named = as_population(population, column, replace=replace), _named(estimators)
     if n is None:
         most = len(source.whole) if isinstance(source, Finite) and not replace else math.inf
@@ -96,6 +110,81 @@ def simulate(
         f"{repeats:,} samples of each size, with seed {seed}. bias_se is the chance error of bias."
     )
     return Result(_answer(table, source.name), table, (*source.notes, *notes))
+
+
+def _of_designs(
+    estimators: Any, population: Any, column: str | None, designs: Any, n: Any, repeats: int,
+    level: float, seed: int,
+) -> Result:  # fmt: skip
+    from likelier.estimation import design_study as study
+
+    table, column = as_table(population, column)
+    if column is None or not (
+        isinstance(designs, Mapping) and all(isinstance(own, Mapping) for own in designs.values())
+    ):
+        raise LikelierError(
+            "Name a column, and give designs like {'stratified': {'strata': 'region'}}."
+        )
+    names = (
+        [estimators] if isinstance(estimators, str) or callable(estimators) else list(estimators)
+    )
+    for name in names or [None]:
+        check_choice("With designs, an estimator", name, study.ESTIMATORS)
+    simple = study.Population(table, column, {})
+    sources = {"simple": simple} | {
+        str(name): study.Population(table, column, own) for name, own in designs.items()
+    }
+    if not np.isfinite(simple.values).any() or np.isinf(simple.values).any():
+        raise LikelierError(f"{quoted(column)} must hold finite numbers.")
+    sizes = (
+        list(n)
+        if isinstance(n, Iterable)
+        else [min(100, len(simple.values) // 2) if n is None else n]
+    )
+    rows = []
+    for size, (design, source) in product(sizes or [0], sources.items()):
+        check_whole("n", size, 2, limits.RESAMPLED_ROWS)
+        scheme, drawn = source.scheme(size), 0
+        parts: dict[str, list[Floats]] = {name: [] for name in names}
+        with progress.watcher.task(f"Drawing {design} samples", repeats):
+            for samples in source.samples(scheme, repeats, generator(seed, stream=size)):
+                drawn += len(samples.design.weights)
+                for name, own in parts.items():
+                    own.append(study.applied(name, samples, level))
+        for name, own in parts.items():
+            found, (truth, linear) = np.concatenate(own, axis=1), study.aim(name, source.values)
+            judged = _judged(found[:, np.isfinite(found[0])], truth, exact=False)
+            formula = deff = math.nan
+            if linear is not None:
+                formula, count = source.variance(scheme, linear), len(linear)
+                usual = count * (count * repeats / drawn - 1) * linear.var(ddof=1)
+                deff = judged[1] / usual if usual > 0 else math.nan
+            rows.append((design, name, round(drawn / repeats), *judged, formula, deff))
+    found_table = pl.DataFrame(
+        rows, ["design", *_COLUMNS, "formula", "deff"], orient="row"
+    ).fill_nan(None)
+    notes = [
+        *dict.fromkeys([*table.notes, *(note for own in sources.values() for note in own.notes)]),
+        f"{repeats:,} samples of each design, with seed {seed}.",
+        f"Coverage is of {percent(level, 9)} intervals.",
+        "formula is the variance in theory; a systematic draw's is taken for a random one's.",
+    ]
+    return Result(
+        _design_answer(found_table.filter(estimator=names[0]).tail(len(sources)), column),
+        found_table,
+        tuple(notes),
+    )
+
+
+def _design_answer(table: pl.DataFrame, column: str) -> str:
+    what = f"the {table[0, 'estimator'].removesuffix('_t')} of {column}"
+    told = [
+        f"{figure(deff, 2)} ({design})"
+        for design, deff in table["design", "deff"][1:].drop_nulls().iter_rows()
+    ]
+    if not told:
+        return f"How the designs do on {what}."
+    return f"The variance of {what} is that of a simple sample of as many rows times {', '.join(told)}."
 
 
 def _own(name: str, function: Callable[[Floats], Any]) -> Estimator:

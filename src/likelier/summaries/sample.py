@@ -13,9 +13,15 @@ def affordable_rows(cells_a_row: int) -> int:
     return min(max(limits.SAMPLE_CELLS // max(cells_a_row, 1), 1000), limits.SAMPLE_ROWS)
 
 
+def generator(seed: int, stream: int = 0, skip: int = 0) -> np.random.Generator:
+    """Not ``default_rng(seed)``: users make data with that, which the keys would then follow."""
+    source = np.random.SeedSequence(seed, spawn_key=(0x6C6B, stream))
+    return np.random.Generator(np.random.PCG64(source).advance(skip))
+
+
 def random_keys(seed: int, start: int, count: int) -> Floats:
     """One uniform number a row, which depends only on the seed and the row's position."""
-    return np.random.Generator(np.random.PCG64(seed).advance(start)).random(count)
+    return generator(seed, skip=start).random(count)
 
 
 def bounded_sample(batches: Iterator[Batch], size: int, seed: int) -> tuple[Batch, int]:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Flags, Floats
 from likelier.summaries.groups import GroupedReader, Groups
 from likelier.summaries.powers import Powers
 from likelier.tables.names import Named
@@ -26,6 +26,8 @@ class Spread:
     notes: tuple[str, ...] = ()
     #: Further columns that the design reports.
     extra: dict[str, Floats] = field(default_factory=dict)
+    #: The groups that a sample holds in full, so that nothing is left to estimate.
+    exact: Flags | bool = False
 
     @classmethod
     def of_mean(cls, powers: Powers) -> Self:
@@ -37,6 +39,10 @@ class Spread:
     def scaled(self, estimate: Floats, factor: Floats) -> Self:
         skewness = self.skewness * np.sign(factor)
         return replace(self, estimate=estimate, se=self.se * np.abs(factor), skewness=skewness)
+
+    def columns(self, low: Floats, high: Floats) -> dict[str, Floats]:
+        own = {"estimate": self.estimate, "se": self.se, "low": low, "high": high, "n": self.n}
+        return own | self.extra
 
     def among(self, groups: Groups) -> Self:
         return replace(self, keys=groups.keys, notes=tuple(groups.notes))

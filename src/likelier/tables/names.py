@@ -1,6 +1,7 @@
 """Matching names and labels the way a person would: case, spacing and Unicode form aside."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,8 @@ from likelier.core.words import listed, quoted
 
 #: Wherever columns are named: one name, several, or none.
 Named: TypeAlias = str | Iterable[str] | None
+
+_DESIGN = re.compile("lk (design|row|weight|(post)?stratum|(cluster|drawn|fraction)( [2-9])?)")
 
 
 def fold(text: str) -> str:
@@ -49,6 +52,16 @@ def distinct_names(names: Sequence[str]) -> list[str]:
             name = f"{name} ({seen[name]})"
         distinct.append(name)
     return distinct
+
+
+def design_columns(names: Iterable[str]) -> dict[str, str]:
+    """The columns in which a sample carries its design, by their part in it.
+
+    >>> design_columns(["amount", "LK_Weight", "lk_drawn_2"])
+    {'weight': 'LK_Weight', 'drawn_2': 'lk_drawn_2'}
+    """
+    found = ((_DESIGN.fullmatch(_name_key(own)), own) for own in names if own[:2].lower() == "lk")
+    return {match[1].replace(" ", "_"): name for match, name in found if match}
 
 
 def _name_key(name: str) -> str:

@@ -53,6 +53,11 @@ class Batch:
     def where(self, keep: Flags) -> "Batch":
         return replace(self, frame=self.frame.filter(keep), rows=self.row_numbers[keep])
 
+    def take(self, positions: Ints) -> "Batch":
+        rows = self.rows
+        numbers = positions + rows.start if isinstance(rows, range) else rows[positions]
+        return replace(self, frame=self.frame[positions], rows=numbers)
+
     def only(self, names: Collection[str]) -> "Batch":
         return (
             self if len(names) == self.frame.width else replace(self, frame=self.frame[list(names)])

@@ -1,16 +1,18 @@
 """The one way in: every function and command takes its data through ``scan``."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import polars as pl
 
 from likelier.core import progress, threads
+from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import listed
 from likelier.tables.conversion import Converter
-from likelier.tables.names import Columns
+from likelier.tables.names import Columns, design_columns
 from likelier.tables.part import Batch, Part, Restart, stacked
 from likelier.tables.sources import open_source, reading
 from likelier.tables.types import TEXT, Options, Wanted
@@ -19,6 +21,12 @@ _Answer = TypeVar("_Answer")
 
 #: A path or glob, a Polars, pandas or Arrow table, a dict of columns, or what ``scan`` returns.
 Data: TypeAlias = object
+
+_FIRST_ROWS = 2000
+_OPENED = (
+    "_parts", "files", "name", "columns", "is_text", "find", "_added", "_remarks", "declared",
+    "_spellings", "_converter",
+)  # fmt: skip
 
 
 class Table:
@@ -31,12 +39,31 @@ class Table:
         self.columns = first.columns
         self.is_text = not first.typed
         self.find = Columns(self.name, self.columns).find
+        self._added: dict[str, Floats] = {}
+        self._remarks: list[str] = []
         #: The types that the user stated, which rule over all others.
         self.declared = {
             self.find(name, "which types names"): kind for name, kind in options.declared().items()
         }
         self._spellings = [self._matched(part) for part in self._parts]
         self._converter = Converter(options)
+        if options.ignore_design:
+            self._adopt(self.altered(design_columns(self.columns).values()))
+
+    def _adopt(self, other: "Table") -> None:
+        """Read the source that another has opened."""
+        vars(self).update({name: getattr(other, name) for name in _OPENED})
+
+    def altered(
+        self, hidden: Iterable[str], added: Mapping[str, Floats] | None = None, *notes: str
+    ) -> "Table":
+        """The same rows as a plain table, without some columns and with others."""
+        table, dropped = Table.__new__(Table), set(hidden)
+        table._adopt(self)
+        table._added, table._remarks = {**self._added, **(added or {})}, [*self._remarks, *notes]
+        table.columns = [name for name in (*self.columns, *(added or ())) if name not in dropped]
+        table.find = Columns(self.name, table.columns).find
+        return table
 
     def _matched(self, part: Part) -> list[str] | None:
         """A part's own names for the first part's columns, if they differ in spelling or order."""
@@ -59,7 +86,7 @@ class Table:
     def notes(self) -> tuple[str, ...]:
         """What has been inferred so far that a tidy file would not have needed."""
         notes = [note for part in self._parts[:3] for note in part.notes]
-        return tuple(dict.fromkeys([*notes, *self._converter.notes]))
+        return tuple(dict.fromkeys([*notes, *self._converter.notes, *self._remarks]))
 
     def __repr__(self) -> str:
         return f"<{self.name}: {listed(self.columns)}>"
@@ -88,15 +115,48 @@ class Table:
         return self.stream(lambda batches: list(mapped(work, batches)), wanted)
 
     def _stored(self, numeric: set[str]) -> Iterator[tuple[Part, Batch]]:
+        stored, start = self._parts[0].columns, 0
         for part, spelling in zip(self._parts, self._spellings, strict=True):
             with reading(part.name):
                 for batch in part.batches(numeric):
+                    frame, rows = batch.frame, slice(start, start := start + batch.frame.height)
                     if spelling:
-                        frame = batch.frame[spelling]
-                        frame.columns = self.columns
-                        batch = replace(batch, frame=frame)
-                    progress.watcher.advance(batch.frame.height)
-                    yield part, batch
+                        frame = frame[spelling]
+                        frame.columns = stored
+                    if self.columns is not stored:
+                        added = [pl.Series(name, own[rows]) for name, own in self._added.items()]
+                        frame = frame.hstack(added)[self.columns]
+                    progress.watcher.advance(frame.height)
+                    yield part, batch if frame is batch.frame else replace(batch, frame=frame)
+
+    def typed(self, picked: Batch, done: Collection[str]) -> pl.DataFrame:
+        """Of rows picked from a stream that wanted the columns ``done``, type the others.
+
+        A column that these rows and the first ones cannot settle keeps its cells as they are spelt.
+        """
+        frame = picked.frame
+        if not (names := [name for name in self.columns if name not in done]) or not (
+            self.is_text or self.declared
+        ):
+            return frame
+        part, first = next(self._stored(set()))
+        batches = first.take(np.arange(min(first.frame.height, _FIRST_ROWS))), picked
+
+        def converted(some: list[str], want: Wanted) -> list[pl.Series]:
+            wanted = {name: self.declared.get(name, want) for name in some}
+            while True:
+                try:
+                    *_, last = self._converter.convert(((part, own) for own in batches), wanted)
+                    return last.frame[some].get_columns()
+                except Restart:
+                    continue
+                except LikelierError:
+                    if want == "carry":
+                        raise
+                    ways = [([name], want) for name in some] if some[1:] else [(some, "carry")]
+                    return [own for way in ways for own in converted(*way)]
+
+        return frame.with_columns(converted(names, "stored"))
 
     def collect(self, want: Wanted = "stored") -> pl.DataFrame:
         """All rows and columns."""
@@ -153,6 +213,8 @@ def scan(source: Data, **options: Any) -> Table:
         More spellings of a blank.
     types : dict
         ``"text"``, ``"number"``, ``"date"`` or ``"boolean"``, by column.
+    ignore_design : bool
+        Whether to leave out the columns in which a saved sample carries its design.
 
     Examples
     --------

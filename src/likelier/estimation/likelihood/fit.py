@@ -36,12 +36,13 @@ from likelier.estimation.likelihood.results import (
 from likelier.estimation.likelihood.sufficient import Reduced, Sufficient
 from likelier.estimation.proportions import check_trials, holds_labels, tally
 from likelier.estimation.reporting import keyed
+from likelier.sampling.survey import plain
 from likelier.summaries.groups import GroupedReader, Groups, Rows, named_groups
 from likelier.summaries.powers import Powers
 from likelier.summaries.segments import Segments, held
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named
-from likelier.tables.table import Data, Table, scan
+from likelier.tables.table import Data, Table
 
 _METHOD = (
     "Standard errors come from the observed information, and intervals from the likelihood ratio."
@@ -99,7 +100,7 @@ def fit(
             return _from_summary(data, fixed, level, [])
         if column is None:
             raise LikelierError("Name the column to fit.")
-        table = scan(data)
+        table = plain(data, "A likelihood")
         event, value = (None, value) if observed is None else (value, None)
         if chosen is None and trials is not None:
             chosen = BINOMIAL

@@ -1,0 +1,1 @@
+"""Designs: sizing a sample, drawing it, carrying its design, and the variance under that."""

@@ -1,0 +1,77 @@
+"""A simple or stratified random sample in one pass: the rows of each stratum with the smallest keys.
+
+How many a stratum gives is known only at the end. Until then it keeps the rows under a limit that
+leaves a wide margin. Should that prove too few, a second pass takes the same rows as a luckier first.
+"""
+
+import numpy as np
+
+from likelier.core.arrays import Floats, Ints, floats, offsets_of
+from likelier.sampling.allocation import LEAST, bounded, shares_of
+from likelier.sampling.census import Census, Counting, Lot
+from likelier.sampling.plan import Plan
+from likelier.summaries.sample import random_keys
+from likelier.tables.part import Batch, joined
+
+_SPARE_ROWS = 20_000
+
+
+def safe_limits(wanted: Floats, rows: Floats) -> Floats:
+    """Keys under these are too few less than once in a billion times."""
+    return floats((wanted + 7 * np.sqrt(wanted) + 25) / np.maximum(rows, 1))
+
+
+class Reservoir:
+    def __init__(self, plan: Plan, seed: int, limits: Floats | None = None) -> None:
+        """``limits``, by code, are final."""
+        self._plan, self._seed, self._fixed = plan, seed, limits is not None
+        self._limits = np.zeros(0) if limits is None else limits
+        self._batches: list[Batch] = []
+        self._marks: list[tuple[Ints, Floats, Ints]] = []
+        self._held, self._room = 0, _SPARE_ROWS
+
+    def add(self, lot: Lot, counting: Counting) -> None:
+        batch, keys = lot.batch, random_keys(self._seed, lot.batch.start, len(lot.codes))
+        if (more := counting.coder.size - len(self._limits)) > 0:
+            self._limits = np.pad(self._limits, (0, more), constant_values=1)
+        rows = np.flatnonzero(keys < self._limits.max(initial=1e-300))
+        rows = rows[keys[rows] < self._limits[lot.codes[rows]]]
+        if self._held + len(rows) > self._room and not self._fixed:
+            self._tighten(counting)
+            rows = rows[keys[rows] < self._limits[lot.codes[rows]]]
+            self._room = 2 * (self._held + len(rows)) + _SPARE_ROWS
+        self._batches.append(batch.take(rows))
+        self._marks.append((lot.codes[rows].astype(np.int64), keys[rows], batch.start + rows))
+        self._held += len(rows)
+
+    def _tighten(self, counting: Counting) -> None:
+        plan, rows = self._plan, counting.rows
+        total = plan.n or (plan.fraction or 0) * rows.sum()
+        if plan.rule is None:
+            wanted = np.full(len(rows), plan.most_stated)
+        else:
+            shares = shares_of(plan.rule, rows, counting.spreads(np.arange(len(rows)), len(rows)))
+            wanted = bounded(total, shares, np.minimum(rows, LEAST), rows)
+        margin = 1 if plan.rule == "proportional" else 2  # For shares that later rows will move.
+        self._limits = np.minimum(self._limits, safe_limits(margin * wanted, rows))
+        if self._batches:
+            batch, (codes, keys, positions) = self._merged()
+            kept = np.flatnonzero(keys < self._limits[codes])
+            self._batches, self._held = [batch.take(kept)], len(kept)
+            self._marks = [(codes[kept], keys[kept], positions[kept])]
+
+    def _merged(self) -> tuple[Batch, tuple[Ints, Floats, Ints]]:
+        codes, keys, positions = map(np.concatenate, zip(*self._marks, strict=True))
+        return joined(self._batches), (codes, keys, positions)
+
+    def smallest(self, census: Census, wanted: Ints) -> tuple[Batch, Ints, Ints] | None:
+        """The rows in their order, with their positions and strata; None if too few were kept."""
+        batch, (codes, keys, positions) = self._merged()
+        strata, limits = census.cells[codes], np.ones(len(wanted))
+        np.minimum.at(limits, census.cells, self._limits)
+        if (np.bincount(strata, keys < limits[strata], len(wanted)) < wanted).any():
+            return None
+        order = np.lexsort((keys, strata))
+        ranks = np.arange(len(order)) - offsets_of(np.bincount(strata))[strata[order]]
+        kept = np.sort(order[ranks < wanted[strata[order]]])
+        return batch.take(kept), positions[kept], strata[kept]
