@@ -55,7 +55,9 @@ def strata_for(
     keys, sizes, notes = (
         (pl.DataFrame(), np.ones(1), []) if source is None else _sizes(source, strata)
     )
-    finite = whole is not None or (isinstance(source, Survey) and sizes.sum() > 1.001 * len(source))
+    finite = whole is not None or (
+        isinstance(source, Survey) and float(sizes.sum()) > 1.001 * len(source)
+    )
     if isinstance(population, Real) or (population is not None and not keys.width):
         check_whole(
             "population", int(population) if isinstance(population, float) else population, 1
