@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 
 from likelier.core import threads
-from likelier.core.arrays import Codes, Flags, Floats, Ints, kernel_input
+from likelier.core.arrays import Codes, Flags, Floats, Ints, frozen, kernel_input
 from likelier.core.errors import LikelierError
 from likelier.core.words import counted, listed, quoted
 from likelier.summaries.bins import find_edges, range_text
 from likelier.summaries.groups import named_groups
-from likelier.summaries.kernels import find_bins, recode
+from likelier.summaries.kernels import count_codes, find_bins, recode
 from likelier.summaries.sample import affordable_rows, bounded_sample
 from likelier.tables.columns import dictionary, frequencies, numbers
 from likelier.tables.identifiers import identifier_notes, is_identifier
@@ -212,17 +212,13 @@ def _variable(batch: Batch, name: str) -> tuple[Variable, list[str]]:
         if column.head(300).n_unique() > FEW_VALUES + 2:
             return Variable(name, kind, None, values), []
     codes, labels = dictionary(column)
-    uses = np.bincount(codes, minlength=len(labels))
-    groups = named_groups(
-        labels.scatter(np.flatnonzero(uses == 0), None).to_frame(name), uses.astype(np.float64)
-    )
+    count_codes(codes := frozen(codes), uses := np.zeros(len(labels), dtype=np.int64))
+    unused = np.flatnonzero(uses[:-1] == 0)
+    labels = labels.scatter(unused, None) if len(unused) else labels
+    groups = named_groups(labels.to_frame(name), uses.astype(np.float64))
     if values is not None and groups.size > FEW_VALUES:
         return Variable(name, kind, None, values), []
-    recode(
-        codes.astype(np.uint32),
-        (groups.positions + 1).astype(np.uint32),
-        out := np.empty(len(codes), np.uint32),
-    )
+    recode(codes, (groups.positions + 1).astype(np.uint32), out := np.empty(len(codes), np.uint32))
     return Variable(name, kind, Levels(out, groups.keys.to_series()), values), groups.notes
 
 

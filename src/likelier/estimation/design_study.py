@@ -54,7 +54,7 @@ class Population:
             return counting, kept, values
 
         counting, kept, values = table.stream(read, wanted_by(plan) | {column: NUMBER})
-        self._census, self.values = counting.finished(table.name), np.concatenate(values)
+        self._census, self.values = counting.finished(table), np.concatenate(values)
         self._cells = self._census.cells[np.concatenate([lot.codes for lot in kept])]
         self._sizes = kernel_input(np.concatenate([lot.sizes for lot in kept]))
         self.notes = self._census.notes

@@ -15,7 +15,7 @@ from likelier.summaries.groups import UNWEIGHTED, Coder, named_groups
 from likelier.summaries.powers import Adder, Powers
 from likelier.tables.columns import numbers
 from likelier.tables.part import Batch
-from likelier.tables.table import mapped
+from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, Wanted
 
 
@@ -28,8 +28,8 @@ class Lot(NamedTuple):
 
 
 def wanted_by(plan: Plan) -> dict[str, Wanted]:
-    wanted: dict[str, Wanted] = dict.fromkeys([*plan.strata, *plan.clusters], "stored")
-    return wanted | dict.fromkeys(filter(None, [plan.size, plan.column]), NUMBER)
+    """Strata and clusters are coded as they are spelt, and only their distinct names are typed."""
+    return dict.fromkeys(filter(None, [plan.size, plan.column]), NUMBER)
 
 
 def coder_of(plan: Plan) -> Coder:
@@ -37,9 +37,9 @@ def coder_of(plan: Plan) -> Coder:
 
 
 def lots(plan: Plan, coder: Coder, batches: Iterator[Batch]) -> Iterator[Lot]:
-    for batch, keys in mapped(lambda own: (own, coder.whole_numbers(own)), batches):
+    for batch in batches:
         sizes = UNWEIGHTED if plan.size is None else _sizes(batch, plan.size, plan.min_size)
-        yield Lot(batch, coder.codes(batch, keys), sizes)
+        yield Lot(batch, coder.codes(batch, coder.whole_numbers(batch)), sizes)
 
 
 def _sizes(batch: Batch, name: str, least: float | None) -> Floats:
@@ -83,10 +83,13 @@ class Counting:
         self.rows, self._sizes, self._powers = np.zeros(0), np.zeros(0), Adder(1, 3)
         self._largest = [(np.zeros(0, dtype=np.uint32), np.zeros(0))]
         self._held, self._room = 0, 100_000
+        #: The row in which each code first appears.
+        self._firsts: list[Ints] = []
 
     def add(self, lot: Lot) -> None:
         plan, size = self._plan, self.coder.size
         if more := size - len(self.rows):
+            self._firsts.append(lot.batch.row_numbers[self.coder.fresh])
             self.rows, self._sizes = (np.pad(own, (0, more)) for own in (self.rows, self._sizes))
         self.rows += np.bincount(lot.codes, minlength=size)
         if plan.size:
@@ -119,10 +122,11 @@ class Counting:
         n, _, squares, _ = Powers(*self._powers.arrays).pooled(groups, count).sums
         return _sds(n, squares)
 
-    def finished(self, source: str) -> Census:
+    def finished(self, table: Table) -> Census:
         plan, keys = self._plan, self.coder.keys
         if not self.rows.any():
-            raise LikelierError(f"There are no rows in {source} to draw from.")
+            raise LikelierError(f"There are no rows in {table.name} to draw from.")
+        keys = table.typed(Batch(keys, table.name, np.concatenate(self._firsts)), wanted_by(plan))
         named = named_groups(pl.DataFrame([keys[name] for name in plan.strata]), self.rows)
         strata, labels, notes = named.positions, named.keys, named.notes
         if (blank := strata < 0).any():
@@ -131,7 +135,7 @@ class Counting:
             notes.append(f"Took the {some} with a blank {listed(plan.strata, 'or')} as a stratum.")
         cells, owners = strata, np.arange(strata.max() + 1)
         if plan.clusters:
-            cells, owners = self._clusters(strata, notes)
+            cells, owners = self._clusters(keys, strata, notes)
         rows = np.bincount(cells, self.rows).astype(np.int64)
         sizes = floats(np.bincount(cells, self._sizes if plan.size else self.rows))
         sds = self.spreads(strata, owners[-1] + 1)
@@ -145,9 +149,9 @@ class Counting:
         codes, largest = map(np.concatenate, zip(*self._largest, strict=True))
         return Census(cells, owners, rows, sizes, labels, sds, (cells[codes], largest), notes)
 
-    def _clusters(self, strata: Ints, notes: list[str]) -> tuple[Ints, Ints]:
+    def _clusters(self, keys: pl.DataFrame, strata: Ints, notes: list[str]) -> tuple[Ints, Ints]:
         names = self._plan.clusters
-        named = named_groups(self.coder.keys[names], self.rows)
+        named = named_groups(keys[names], self.rows)
         if (blank := named.positions < 0).any():
             raise LikelierError(
                 f"{listed(names, 'or')} is blank in {counted(self.rows[blank].sum(), 'row')}, but "

@@ -107,7 +107,7 @@ def take_census(
         return counting, held
 
     counting, held = table.stream(count, wanted_by(plan))
-    return counting.finished(table.name), counting, held
+    return counting.finished(table), counting, held
 
 
 def _in_one_pass(table: Table, plan: Plan, seed: int) -> _Taken:

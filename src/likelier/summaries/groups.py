@@ -44,27 +44,27 @@ def named_groups(keys: pl.DataFrame, uses: Floats) -> Groups:
         return Groups(pl.DataFrame(), np.zeros(len(uses), dtype=np.int64), [])
     columns: list[pl.Series] = []
     notes: list[str] = []
-    for column in keys:
-        if column.dtype.is_float():
+    positions = np.zeros(keys.height, dtype=np.int64)
+    for column in keys.get_columns():
+        name, dtype = column.name, column.dtype
+        if dtype.is_float():
             column = column.fill_nan(None)
-        elif type_of(column.dtype).kind == "text":
-            text, own = united(
-                column.cast(pl.String), uses, f" in {quoted(column.name)} as one label"
-            )
-            column, notes = (
-                text.cast(column.dtype) if column.dtype == pl.Enum else text,
-                notes + own,
-            )
-        columns.append(column.alias(str(len(columns))))
-    frame = pl.DataFrame(columns)
-    ranked = frame.with_row_index("code").drop_nulls().sort(frame.columns)
-    starts = np.ones(ranked.height, dtype=np.bool_)
-    starts[1:] = np.any([(c[1:] != c[:-1]).to_numpy() for c in ranked.drop("code")], axis=0)
-    positions = np.full(keys.height, -1)
-    positions[ranked["code"].to_numpy()] = np.cumsum(starts) - 1
-    distinct = ranked.drop("code").filter(starts)
-    distinct.columns = keys.columns
-    return Groups(distinct, positions, notes)
+        elif type_of(dtype).kind == "text":
+            spelt = column.cast(pl.String)
+            text, own = united(spelt, uses, f" in {quoted(name)} as one label")
+            notes += own
+            column = text if dtype != pl.Enum else column if text is spelt else text.cast(dtype)
+        ranks = np.zeros_like(positions)
+        if dtype != pl.Null:
+            ranks = np.nan_to_num(column.rank("dense").to_numpy()).astype(np.int64)
+        known = (positions >= 0) & (ranks > 0)
+        positions = np.where(known, positions * ranks.max(initial=0) + ranks - 1, -1)
+        if columns:
+            positions[known] = np.unique(positions[known], return_inverse=True)[1]
+        columns.append(column.alias(name))
+    firsts = np.zeros(positions.max(initial=-1) + 2, dtype=np.int64)
+    firsts[positions] = np.arange(keys.height)
+    return Groups(pl.DataFrame([column[firsts[:-1]] for column in columns]), positions, notes)
 
 
 class Numbering:
@@ -106,6 +106,8 @@ class Coder:
         self._dtypes: list[pl.DataType] = []
         self._source, self._first = "", 0
         self.size = 0 if names else 1
+        #: Where in the last batch the new codes first appear.
+        self.fresh: Ints = np.zeros(0, dtype=np.int64)
 
     def whole_numbers(self, batch: Batch) -> list[Ints]:
         """The keys as numbers that are equal only where they are. Any thread may call this."""
@@ -138,6 +140,7 @@ class Coder:
         for own in keys[1:]:
             pairs = codes.astype(np.int64) << 32 | next(numberings)(own)[0]
             codes, fresh = next(numberings)(pairs)
+        self.fresh = fresh
         if len(fresh) or not self._seen:
             rows = batch.frame[self._names][fresh]
             rows = rows.cast({pl.Categorical: pl.String})

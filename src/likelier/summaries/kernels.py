@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from likelier.core.arrays import Codes, Floats
+from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.jit import kernel
 
 _BLOCK = 256
@@ -30,6 +30,12 @@ def count_cells(classes: Codes, codes: Codes, weights: Floats, counts: Floats) -
         flat[d] += weights[row + 3]
     for row in range(4 * whole, len(codes)):
         flat[classes[row] * width + codes[row]] += weights[row]
+
+
+@kernel
+def count_codes(codes: Codes, counts: Ints) -> None:
+    for code in codes:
+        counts[code] += 1
 
 
 @kernel

@@ -128,7 +128,8 @@ def dictionary(series: pl.Series) -> tuple[Codes, pl.Series]:
         labels = series.unique().drop_nulls()
         places = pl.int_range(len(labels), dtype=pl.UInt32, eager=True)
         codes = series.replace_strict(labels, places, default=None, return_dtype=pl.UInt32)
-    return codes.fill_null(len(labels)).to_numpy(), labels.extend_constant(None, 1)
+    codes = codes.fill_null(len(labels)) if codes.has_nulls() else codes
+    return codes.to_numpy(), labels.extend_constant(None, 1)
 
 
 def _span(series: pl.Series) -> tuple[int, int] | None:

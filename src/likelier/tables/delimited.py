@@ -13,17 +13,21 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
+from likelier.tables import part
+from likelier.tables.blocks import parsed_blocks
 from likelier.tables.body import extra_field, table_rows
 from likelier.tables.files import Decoded, File, undecodable
 from likelier.tables.header import TOP_ROWS, find_header
 from likelier.tables.inference import SURE_POINT
-from likelier.tables.part import Batch, Part, Restart, numbered, streamed
+from likelier.tables.part import Batch, Part, Restart, numbered
 from likelier.tables.types import Options
 
 # A comma comes last, since it also appears in numbers and prose.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 # Follows the last line. No file holds it, since a lone surrogate is not valid UTF-8.
 _END = "\ud800"
+# Several blocks are in flight at once, as bytes and as cells.
+_BLOCK_ROWS = 2**16
 _DECIMALS = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)?\n)++")
 
 
@@ -89,20 +93,27 @@ class _Text:
         """The rows as text, but for any plain numbers among the ``numeric`` columns."""
         schema: dict[str, pl.DataType] = dict.fromkeys(map(str, range(self._width)), pl.String())
         parsed = self._plain_numbers(numeric) if self._parses_numbers else {}
-        query = pl.scan_csv(
-            self._file.path,
-            glob=False,
-            separator=self.separator,
-            quote_char='"' if self._quoting else None,
-            has_header=False,
-            skip_lines=self.header.rows,
-            schema=schema | parsed,
-            missing_columns="insert",
-            extra_columns="raise",
-            raise_if_empty=False,
-        ).with_columns(pl.col(pl.Float64).fill_nan(None))
+
+        def parse(block: bytes) -> pl.DataFrame:
+            query = pl.scan_csv(
+                block,
+                separator=self.separator,
+                quote_char='"' if self._quoting else None,
+                has_header=False,
+                skip_lines=1,
+                schema=schema | parsed,
+                missing_columns="insert",
+                extra_columns="raise",
+                raise_if_empty=False,
+            )
+            return query.with_columns(pl.col(pl.Float64).fill_nan(None)).collect()
+
+        rows = min(part.batch_rows(self._width), _BLOCK_ROWS)
+        frames = parsed_blocks(
+            self._file.path, self.header.rows, rows, parse, quoting=self._quoting
+        )
         try:
-            stored = numbered(streamed(query), self._file.name, self.header.rows + 1)
+            stored = numbered(frames, self._file.name, self.header.rows + 1)
             for batch in table_rows(stored, self.header.names, self._options):
                 if batch.frame.to_series(batch.frame.width - 1).has_nulls():
                     self._check_lengths()

@@ -117,6 +117,10 @@ def united(
     Case tells apart those that match the pattern ``apart``; by default, codes among codes. A note
     reads "Took ...", and then ``taken``.
     """
+    if len(spellings) <= 200:  # Polars takes longer to start on so few than Python to clear them.
+        few = [own for own in spellings.to_list() if own is not None]
+        if len({fold(own) for own in few if own == own.strip() and own not in BLANKS}) == len(few):
+            return spellings, []
     text = spellings.str.strip_chars()
     text = text.set(text.is_in(list(BLANKS)).fill_null(False), None)
     if apart is None and are_codes(text.gather_every(len(text) // 200 + 1).drop_nulls().to_list()):

@@ -32,6 +32,8 @@ _OPENED = (
 class Table:
     """A source that has been opened, and can be read in batches any number of times."""
 
+    _head: Batch | None = None
+
     def __init__(self, source: object, options: Options) -> None:
         self._parts, self.files = open_source(source, options)
         first = self._parts[0]
@@ -134,13 +136,14 @@ class Table:
 
         A column that these rows and the first ones cannot settle keeps its cells as they are spelt.
         """
-        frame = picked.frame
-        if not (names := [name for name in self.columns if name not in done]) or not (
-            self.is_text or self.declared
-        ):
+        frame, part, batches = picked.frame, self._parts[0], [picked]
+        if not (names := [name for name in frame.columns if name not in done]):
             return frame
-        part, first = next(self._stored(set()))
-        batches = first.take(np.arange(min(first.frame.height, _FIRST_ROWS))), picked
+        if self.is_text:
+            if self._head is None:
+                first = next(self._stored(set()))[1]
+                self._head = first.take(np.arange(min(first.frame.height, _FIRST_ROWS)))
+            batches.insert(0, self._head)
 
         def converted(some: list[str], want: Wanted) -> list[pl.Series]:
             wanted = {name: self.declared.get(name, want) for name in some}
