@@ -10,7 +10,7 @@ from scipy import stats
 import likelier as lk
 from benchmarks.measuring import show, side_by_side
 
-RUNS = 1000
+RUNS = 500
 
 
 def _cases(random, n):
@@ -22,6 +22,7 @@ def _cases(random, n):
     )
     shares, stratum = 0.5 ** np.arange(8), random.integers(0, 10, n)
     rare = random.choice(list("abcdefgh"), (2, n), p=shares / shares.sum())
+    code = random.integers(0, n // 10 + 13, n)
     labels = np.digitize(z[0] + noise, [-1, 0, 1]).astype(str)
     return {
         "Two flags": (*(coins > 1), []),
@@ -33,6 +34,8 @@ def _cases(random, n):
         "Numbers that follow a number": (*2 * z[0] + noise, z[:1]),
         "The same, on curves, with uneven noise": (*z[0] ** 2 + np.exp(z[0] / 2) * noise, z[:1]),
         "Numbers that follow three numbers": (*z.sum(axis=0) + noise, z),
+        "Numbers that follow a product": (*z[0] * z[1] + noise, z[:2]),
+        "Numbers that follow a numeric code": (*z[0, code] + noise, [code]),
         "Flags that follow a number": (*(2 * z[0] > coins), z[:1]),
         "Flags that follow three numbers": (*(z.sum(axis=0) > coins), z),
         "Labels that follow a number": (*labels, z[:1]),

@@ -183,3 +183,19 @@ def test_each_verdict_on_a_third_column(random):
         ).verdict
         == "explains"
     )
+
+
+@pytest.mark.parametrize("kind", ["product", "slope by label", "code"])
+def test_given_columns_may_act_together_or_be_codes(kind):
+    random, alarms = np.random.default_rng(8), 0
+    for _ in range(40):
+        z, w = random.normal(size=(2, 400))
+        if kind == "code":
+            given = {"z": (code := random.integers(0, 40, 400))}
+            shared = z[code]
+        else:
+            given = {"z": z, "w": w if kind == "product" else np.where(w > 0, "up", "down")}
+            shared = z * (w if kind == "product" else np.sign(w))
+        x, y = shared + random.normal(size=(2, 400))
+        alarms += lk.independence({"x": x, "y": y} | given, "x", "y", list(given)).dependent
+    assert alarms <= 6

@@ -103,3 +103,16 @@ def test_densities_of_numbers(random):
 def test_bad_input_is_named(call, message):
     with pytest.raises(lk.LikelierError, match=message):
         call()
+
+
+def test_slips_give_no_plausible_number():
+    homes = lk.Joint.uniform(home=["renting", "owner"], a=range(1, 7), b=range(1, 7))
+    assert homes.derive(q=lambda a, b: a * 0.1 + b * 0.1).probability(q=0.3) == pytest.approx(
+        2 / 36
+    )
+    for event, message in (
+        ({"home": "rentng"}, "Did you mean 'renting'"),
+        ({"a": (None, 3)}, "a range"),
+    ):
+        with pytest.raises(lk.LikelierError, match=message):
+            homes.probability(**event)

@@ -73,3 +73,11 @@ def test_a_pilot_gives_the_spread_and_not_the_size():
 def test_refusals(settings, message):
     with pytest.raises(lk.LikelierError, match=message):
         lk.sample_size(**settings)
+
+
+def test_blanks_and_rare_cases_take_more_rows():
+    full, gappy = ({"y": [1.0, 5, 9, 13] * 50 + [None] * blanks} for blanks in (0, 200))
+    sizes = [lk.sample_size(pilot=own, column="y", margin=0.2).n for own in (full, gappy)]
+    assert sizes[1] == pytest.approx(2 * sizes[0], abs=1)
+    n = lk.sample_size(margin=0.01, p=0.001).n
+    assert lk.proportion({"k": [0] * n}, "k").high < 0.011

@@ -133,3 +133,9 @@ def test_no_file_is_lost_or_misread(people, tmp_path):
     people.reverse()[1:].write_csv(path)
     with pytest.raises(lk.LikelierError, match="has changed"):
         lk.mean(survey, "y")
+
+
+def test_weights_that_were_sorted_alone_are_refused(people):
+    rows = lk.sample(people, 60, size="size", seed=1).data
+    with pytest.raises(lk.LikelierError, match="does not fit its row's chance"):
+        lk.total(rows.with_columns(rows["lk_weight"].sort()), "y")

@@ -159,3 +159,9 @@ def test_other_columns_are_typed_and_doubtful_ones_kept_as_spelt(tmp_path):
 def test_refusals(people, settings, message):
     with pytest.raises(lk.LikelierError, match=message):
         lk.sample(people, **settings)
+
+
+def test_a_step_of_a_week_is_caught_from_the_dates_alone():
+    days = pl.Series(np.arange(700), dtype=pl.Int32).cast(pl.Date)
+    with pytest.raises(lk.LikelierError, match="period in 'day'"):
+        lk.sample({"day": days}, 100, method="systematic")

@@ -206,3 +206,36 @@ def test_poststrata_need_every_total_and_no_other(rows):
     assert lk.proportion(
         surveyed(rows).poststratify("e", table), "e", "q"
     ).estimate == pytest.approx(0.7)
+
+
+def test_a_group_seen_only_in_certain_units_is_not_known():
+    rows = {
+        "amount": [1e6, 2e6] + [10] * 1000,
+        "g": list("BB" + "A" * 999 + "B"),
+        "y": np.arange(1002),
+    }
+    found = lk.mean(lk.sample(rows, 12, size="amount", seed=1), "y", by="g").table
+    assert found["low", "high"].row(1) == (None, None)
+
+
+def test_a_declared_design_stays_with_its_rows(rows):
+    expected = lk.mean(surveyed(rows), "y").table
+    for data in surveyed(rows).data, lk.read(surveyed(rows)):
+        np.testing.assert_allclose(lk.mean(data, "y").table, expected)
+    with pytest.raises(lk.LikelierError, match="carries its own design"):
+        lk.Survey(surveyed(rows).data, strata="h")
+
+
+def test_stringers_bound():
+    amounts = np.append(np.linspace(10, 90, 2000), 50_000)
+    rows = lk.sample({"amount": amounts}, 101, size="amount", seed=1).data.with_columns(error=0.0)
+    assert lk.ratio(rows, "error", "amount", method="stringer").high == pytest.approx(
+        (1 - 0.05**0.01) * 2 / 3
+    )
+    shares = np.append(np.append([0.25, 1], np.zeros(98)), 0.01)
+    limits = stats.beta.ppf(0.95, [1, 2, 3], [100, 99, 98])
+    expected = (100_000 * (limits[1] + 0.25 * (limits[2] - limits[1])) + 500) / 150_000
+    found = lk.ratio(
+        rows.with_columns(error=rows["amount"] * shares), "error", "amount", method="stringer"
+    )
+    assert (found.low, found.high) == (None, pytest.approx(expected))

@@ -54,7 +54,7 @@ def _shares(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 @click.option(
     "--method",
     help="skew or t; wilson, jeffreys or exact; robust or chi_square; bca or percentile. "
-    "For a sample's proportion: beta, wilson, logit or mean.",
+    "For a sample's proportion: beta, wilson, logit or mean; its ratio: stringer.",
 )
 @click.option("--bootstrap", is_flag=True, help="Resample a mean, total, variance or median.")
 @seed_option

@@ -139,11 +139,11 @@ def _table_tests(whole: Counts, stratified: bool, level: float, seed: int) -> li
     tests = counts.asymptotic(total, level)
     if stratified:
         tests += counts.mantel_haenszel(level)
-    if total < _EXACT_UP_TO:
-        if not stratified and counts.cells.shape == (1, 2, 2):
+    if not stratified and counts.cells.shape == (1, 2, 2):
+        if total < _EXACT_UP_TO or counts.expected.min() < 1000:
             tests.append(Fisher(counts.cells[0]).test(level))
-        elif is_sparse(counts.expected):
-            tests.append(counts.permutation(seed))
+    elif total < _EXACT_UP_TO and is_sparse(counts.expected):
+        tests.append(counts.permutation(seed))
     return tests
 
 

@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from functools import reduce
 from operator import mul
 from typing import Any
@@ -195,9 +196,10 @@ class Joint(Result):
         for name, quantity in quantities.items():
             if name in own.columns:
                 raise LikelierError(f"There is already a variable {quoted(name)}.")
-            own = own._like(
-                own.table.drop(P).with_columns(own._evaluated(quantity).alias(name)), own._chances
-            )
+            values = own._evaluated(quantity).alias(name)
+            if values.dtype.is_float():  # So that 0.1 + 0.2 and 0.3 are one value.
+                values = values.round_sig_figs(14)
+            own = own._like(own.table.drop(P).with_columns(values), own._chances)
         return own
 
     def _holds(self, name: str, wanted: Any) -> Flags:
@@ -212,6 +214,8 @@ class Joint(Result):
             if isinstance(wanted, str) or not isinstance(wanted, Iterable)
             else list(wanted)
         )
+        if isinstance(wanted, tuple) and None in wanted and column.dtype.is_numeric():
+            raise LikelierError(f"For a range, give a test, as in {name}=lambda value: value <= 5.")
         if name in self._edges:
             ends = self._edges[name]
             inside = [own for own in values if ends[0] <= own <= ends[-1]]
@@ -222,6 +226,16 @@ class Joint(Result):
         index = LabelIndex(distinct.to_list())
         # Each of these keys also matches its number.
         twins: dict[Any, list[Any]] = {True: [True, 1], False: [False, 0]}
+        if column.dtype == pl.Boolean:
+            twins |= {"yes": [True], "no": [False]}
+        for own in values:
+            unknown = (
+                isinstance(own, str) and not any(map(str.isdigit, own)) and index.find(own) is None
+            )
+            if unknown and (near := get_close_matches(own, list(index.exact)[:5000], 1, 0.85)):
+                raise LikelierError(
+                    f"{quoted(own)} is never in {quoted(name)}. Did you mean {quoted(near[0])}?"
+                )
         found = [index.find(spelt) for own in values for spelt in twins.get(own, [own])]
         return column.is_in(
             distinct[[own for own in found if own is not None]].implode(), nulls_equal=True

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, combinations, islice, product
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
@@ -18,6 +19,8 @@ from likelier.estimation.intervals import normal_quantile
 #: How much a trend, a bend and a wave in a number's ranks count.
 _DEGREE_WEIGHTS = np.array([1, 0.5, 0.25])
 _CELL_ROWS = 12
+#: With so many rows for each value, a given number is held fixed exactly.
+_REPEATS = 2.5
 _MOST_CELLS = 4096
 _SHUFFLED_ROWS = 10_000_000
 
@@ -165,12 +168,27 @@ def _split(strata: Ints, guides: Sequence[Floats]) -> Ints:
     return strata
 
 
+def _products(given: Sequence[Variable], guides: Sequence[Floats]) -> list[Floats]:
+    """What one given number does may depend on another, or on a label. As many as the rows afford."""
+    if not guides:
+        return []
+    rows = len(guides[0])
+    lines = [(own - own.mean()) / (own.std() or 1) for own in guides]
+    flags = [flag for own in given if own.levels for flag in indicators(own, 8)]
+    pairs = chain(
+        combinations(lines, 2),
+        product(lines, flags),
+        ((piece, flag) for own in lines for piece in spline(own) for flag in flags),
+    )
+    return [one * other for one, other in islice(pairs, min(rows // 8, 100, 30_000_000 // rows))]
+
+
 class SmoothTest:
     """Whether any scores of x go with any of y, among rows that are alike in all that is given.
 
     Labels are scored by indicators, and numbers by three polynomials of their ranks. Given numbers
-    are taken out twice over: by splines, and by cutting the rows into small cells. As in Mantel and
-    Haenszel's test, the variance is that under shuffling within the cells.
+    are taken out twice over: by splines and products, and by cutting the rows into small cells.
+    As in Mantel and Haenszel's test, the variance is that under shuffling within the cells.
     """
 
     def __init__(self, variables: Sequence[Variable]) -> None:
@@ -178,7 +196,11 @@ class SmoothTest:
         rows, most = len(x.present), 20 if x.levels and y.levels else 100
         strata = strata_of([own.levels for own in given if own.levels], rows)
         guides = [own.numbers for own in given if not own.levels]
-        basis = np.vstack([np.empty((0, rows)), *map(spline, guides)])
+        basis = np.vstack([np.empty((0, rows)), *map(spline, guides), *_products(given, guides)])
+        for guide in guides:  # A number that repeats may be a code, whose order means nothing.
+            codes = np.unique(guide, return_inverse=True)[1]
+            finer = np.unique(strata * rows + codes, return_inverse=True)[1]
+            strata = finer if _REPEATS * (finer.max() + 1) <= rows else strata
         plain, fits = Adjustment(strata, basis), []
         scores: list[Floats] = []
         for own in x, y:

@@ -121,7 +121,11 @@ class Counts:
                 "chi_square", pearson, "Cramér's V", lambda own: min(own / most, 1) ** 0.5, level
             ),
             self._chi_square(
-                "g", deviance, "mutual information", lambda own: own / (2 * total), level
+                "g",
+                deviance,
+                "mutual information",
+                lambda own: min(own / (2 * total), math.log(min(self.cells.shape[1:]))),
+                level,
             ),
         ]
 

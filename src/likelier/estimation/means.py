@@ -6,10 +6,9 @@ import numpy as np
 from scipy import special
 
 from likelier.core.arrays import Floats
-from likelier.core.errors import check_choice
+from likelier.core.errors import check_choice, option
 from likelier.core.result import Result
 from likelier.core.threads import using
-from likelier.core.words import counted
 from likelier.estimation import surveyed
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
@@ -104,11 +103,12 @@ def _total_notes(found: Domains) -> list[str]:
     notes = ["The total leaves out all that those rows stand for."] * any(
         note.startswith("Left out") for note in found.groups.notes
     )
-    seen = int(np.count_nonzero(found.values[0][~found.design.certain[found.rows]]))
-    if seen < min(10, len(found.rows) / 5) and not found.exact.all():
+    left = found.values[0][~found.design.certain[found.rows]]
+    if (seen := int(np.count_nonzero(left))) < min(10, len(left) / 5):
         notes.append(
-            f"Chance drew only {counted(seen, 'row')} other than 0, so larger ones may have been "
-            "missed, and the interval with them. A proportion bounds how many there are."
+            f"Of the rows left to chance, {seen} {'is' if seen == 1 else 'are'} not 0, which is too few "
+            "for the interval to be safe. A proportion bounds their number, and in a monetary-unit "
+            f"sample their ratio to the amounts with {option('method', 'stringer')} bounds their size."
         )
     return notes
 
@@ -126,6 +126,9 @@ def ratio(
 ) -> Result:
     """The ratio of two columns' totals, over the rows that have both. See ``mean``.
 
+    In a sample drawn in proportion to the denominator, ``method="stringer"`` gives the auditor's
+    upper bound on the share of it that is overstated, even where no error was found.
+
     Examples
     --------
     >>> ratio({"sales": [30, 10, 20], "visits": [5, 1, 4]}, "sales", "visits").estimate
@@ -135,6 +138,13 @@ def ratio(
         if isinstance(table := opened(data, counts), Survey):
             found = table.domains(by, [numerator, denominator])
             spread = found.ratio(*found.values)
+            if method == "stringer":
+                what = f"ratio of {table.find(numerator)} to {table.find(denominator)}"
+                columns = spread.columns(
+                    np.full(len(spread.n), np.nan), surveyed.stringer(found, level)
+                )
+                notes = [*spread.notes, "The upper bound is Stringer's, on overstatements."]
+                return estimates(what, spread.keys, columns, level, notes, one_sided=True)
         else:
             spread = PlainDesign(table, counts).ratio(numerator, denominator, by)
     names = " to ".join(map(table.find, (numerator, denominator)))

@@ -32,6 +32,8 @@ class Strata(NamedTuple):
     notes: list[str]
     #: Notes on the spread.
     assumed: list[str]
+    #: The share of rows that have a value.
+    filled: float
 
 
 def _sizes(table: Table, strata: Named) -> tuple[pl.DataFrame, Floats, list[str]]:
@@ -66,13 +68,23 @@ def strata_for(
     elif population is not None:
         sizes, finite = by_group(keys, population, "population").clip(1), True
     sizes = np.maximum(sizes.round(), 1)
-    shares, subject = None, ""
+    shares, subject, filled = None, "", 1.0
     if source is not None and column is not None:
         source = source if earlier is None else earlier
         sds, shares, assumed = _measured(
             source, column, value, keys, strata, is_pilot=source is earlier
         )
-        subject = f" of {source.find(column)}"
+        subject, name = f" of {source.find(column)}", source.find(column)
+        counts = source.map(
+            lambda own: (own.frame[name].count(), own.frame.height), {name: "infer"}
+        )
+        present, rows = np.sum(counts, axis=0)
+        if (filled := float(present / rows)) < 1:
+            assumed.append(f"Allows for a blank in {percent(1 - filled, 2)} of the rows.")
+        if isinstance(source, Survey) and source.design.stages[0].units is not None:
+            assumed.append(
+                "This size is for rows drawn singly. For clusters, give the pilot's deff."
+            )
     elif sd is not None:
         sds, assumed = np.full(len(sizes), check_number("sd", sd, 1e-300, 1e150)), []
     else:
@@ -80,7 +92,7 @@ def strata_for(
         assumed = ["Assumes a proportion of 50%, the worst case; p gives another."] * (p is None)
     if shares is not None:
         sds = np.sqrt(shares * (1 - shares) * (sizes / np.maximum(sizes - 1, 1) if finite else 1))
-    return Strata(keys, sizes, finite, sds, shares, subject, notes, assumed)
+    return Strata(keys, sizes, finite, sds, shares, subject, notes, assumed, filled)
 
 
 def _measured(

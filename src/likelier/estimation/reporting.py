@@ -77,12 +77,13 @@ def estimates(
     by: Sequence[str] | None = None,
     show: Callable[[float, int], str] = figure,
     unit: str = "row",
+    one_sided: bool = False,
 ) -> Result:
     """``columns`` has at least ``estimate``, ``low``, ``high`` and ``n``."""
     table, notes, by = keyed(keys, columns), list(notes), keys.columns if by is None else by
     undefined, open_ended = (
         np.isnan(columns["estimate"]),
-        np.isnan(columns["low"] + columns["high"]),
+        np.isnan(columns["high"] + (0 if one_sided else columns["low"])),
     )
     if undefined.any():
         notes.append(f"The estimate is undefined{some_groups(keys, undefined)}.")

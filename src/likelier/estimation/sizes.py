@@ -14,7 +14,7 @@ from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_chance, check_choice, check_number, option
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, percent
-from likelier.estimation.intervals import normal_quantile
+from likelier.estimation.intervals import normal_quantile, wilson
 from likelier.estimation.planning import Strata, strata_for
 from likelier.estimation.reporting import keyed
 from likelier.sampling.allocation import ALLOCATIONS, LEAST, allocated, bounded, shares_of
@@ -99,6 +99,7 @@ def sample_size(
     check_number("deff", deff, 1e-6, 1e6)
     known = strata_for(data, pilot, column, value, strata, population, sd, p)
     notes = [*known.notes, *[f"Allows for a design effect of {figure(deff)}."] * (deff != 1)]
+    deff /= known.filled
     if margin is not None:
         return _for_margin(known, margin, z, deff, allocation, total, level, notes)
     size = float(known.sizes[0]) if known.finite else math.inf
@@ -158,6 +159,16 @@ def _for_margin(
         return reach(bounded(n, shares, least, most)) <= asked * (1 + 1e-12)
 
     n = _least(enough, int(least.sum()), most.sum() if known.finite else math.inf)
+    rate = 0.5 if known.shares is None or total else float(np.average(known.shares, weights=sizes))
+    if n * (rate := min(rate, 1 - rate)) < 5 and rate < 0.5:  # Too few cases for a normal curve.
+        n = _least(
+            lambda own: bool(wilson(rate, own / deff, z)[1] - rate <= asked),
+            n,
+            min(most.sum(), _MOST),
+        )
+        notes.append(
+            "So few cases are expected that the size follows the long side of Wilson's interval."
+        )
     while reach(counts := floats(allocated(n, shares, most))) > asked * (1 + 1e-12):
         n += 1  # Rounding has cost a little.
     columns = {"n": counts} | (

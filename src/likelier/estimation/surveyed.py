@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from likelier.core.arrays import Floats, floats, offsets_of
+from likelier.core.errors import LikelierError
 from likelier.estimation.intervals import wilson
 from likelier.estimation.student import bounds, student_quantile
 from likelier.sampling.domains import Domains
@@ -97,6 +98,32 @@ def quantile_columns(found: Domains, shares: Floats, level: float) -> dict[str, 
             replace(spread, estimate=estimate, se=se).columns(np.minimum(low, estimate), high)
         )
     return side_by_side(parts)
+
+
+def stringer(found: Domains, level: float) -> Floats:
+    """Each row left to chance stands for one interval of the amounts. The largest share in error is
+    paired with the first rise in the binomial bound, and so on; a whole interval with that for none."""
+    (errors, amounts), sure = found.values, found.design.certain[found.rows]
+    intervals, shares = (
+        (found.weights * amounts)[~sure],
+        (errors / np.where(amounts > 0, amounts, 1))[~sure],
+    )
+    whole = found.groups.keys.width == 0 and len(found.rows) == len(found.design.weights)
+    if (
+        not whole
+        or not len(shares)
+        or np.ptp(intervals) > 1e-3 * intervals.max()
+        or found.design.stages[0].units is not None
+    ):
+        raise LikelierError(
+            "Stringer's bound needs a value in every row of a sample drawn in proportion to the "
+            "denominator, with one sampling interval, and no groups."
+        )
+    shares, n = np.sort(shares[shares > 0])[::-1], np.array(float(len(shares)))
+    limits = exact_bounds(np.arange(len(shares) + 1.0), n, 1 - level)[1]
+    bound = limits[0] * shares.max(initial=1) + np.diff(limits) @ shares
+    overstated = bound * intervals.sum() + errors[sure].clip(0).sum()
+    return floats([overstated / (found.weights @ amounts)])
 
 
 def side_by_side(parts: list[dict[str, Floats]]) -> dict[str, Floats]:

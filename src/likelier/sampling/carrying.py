@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from likelier.core.arrays import Floats, floats
+from likelier.core.arrays import Flags, Floats, floats
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, figure, quoted
 from likelier.sampling.declaring import Layout, row_parents, settled
@@ -28,6 +28,12 @@ _WAY_OUT = f"To take the rows as a plain table, give {option('ignore_design', Tr
 
 def _suffix(depth: int) -> str:
     return f"_{depth + 1}" * bool(depth)
+
+
+def _as_implied(design: Design, tolerance: float) -> Flags:
+    """By row: whether its weight is 1 over its chance."""
+    chances = np.prod([own.by_row(own.fractions) for own in design.stages], axis=0)
+    return np.asarray(np.abs(design.weights * chances - 1) < tolerance)
 
 
 def as_columns(design: Design, facts: Mapping[str, object]) -> list[pl.Series]:
@@ -51,6 +57,7 @@ def as_columns(design: Design, facts: Mapping[str, object]) -> list[pl.Series]:
         "poststrata": 0 if design.poststrata is None else design.poststrata.max() + 1,
         "weight": f"{design.weights.sum():.8g}",
         "lonely": design.lonely,
+        **({"implied": "yes"} if _as_implied(design, 1e-6).all() else {}),
     }
     text = " ".join([f"version={VERSION}", *(f"{key}={own}" for key, own in stated.items())])
     return [
@@ -62,6 +69,8 @@ def as_columns(design: Design, facts: Mapping[str, object]) -> list[pl.Series]:
 def _manifest(table: Table, name: str) -> dict[str, str]:
     parts = table.map(lambda batch: batch.frame[name].cast(pl.String).unique(), {name: TEXT})
     found = pl.concat(parts).drop_nulls().str.to_lowercase().unique()
+    if not sum(map(len, parts)):
+        raise LikelierError(f"There are no rows in {table.name}.")
     if len(found) > 1:
         raise LikelierError(
             f"{table.name} mixes the rows of {len(found):,} samples, or {quoted(name)} was changed. "
@@ -118,6 +127,9 @@ def carried(
         fresh = pl.Series(layout.numbers[names["row"]]).is_first_distinct().to_numpy()
         layout.refuse(~fresh, names["row"], "as in an earlier row. Remove the repeat.")
     design, notes = Design(weights, tuple(stages)), list(layout.notes)
+    if "implied" in facts:
+        cause = "which does not fit its row's chance. It was rounded or changed; restore it."
+        layout.refuse(~_as_implied(design, 0.01), names["weight"], cause)
     if len(weights) < int(facts["rows"]):
         design, note = _without_some(design, drawn, table.name, facts, absent)
         notes.append(note)

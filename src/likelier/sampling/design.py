@@ -86,7 +86,8 @@ class Design:
 
     @cached_property
     def df(self) -> float:
-        return float(sum((term.stage.drawn[term.counted] - 1).sum() for term in self.terms))
+        present = (np.bincount(term.stage.parents)[term.counted] for term in self.terms)
+        return float(sum((own - 1).sum() for own in present))
 
     @cached_property
     def certain(self) -> Flags:

@@ -123,10 +123,17 @@ class Domains:
         design, size = self.design, self.groups.size
         if design.stages[0].fractions.max() < 1:
             return np.zeros(size, dtype=np.bool_)
-        strata, count = design.strata[self.rows], len(design.stages[0].drawn)
-        owners = paired(strata, count, self.codes, size)[1]
-        by_strata = len(owners) == len(np.unique(owners)) or design.certain.all()
-        return np.asarray(by_strata & (self.sums(floats(~design.certain[self.rows])) == 0))
+        drawn, strata = design.stages[0].drawn, design.strata[self.rows]
+        if drawn.sum() > len(design.stages[0].parents):
+            return np.zeros(size, dtype=np.bool_)
+        if design.certain.all():
+            return self.counts > 0
+        owners = paired(strata, len(drawn), self.codes, size)[1]
+        # A unit that was taken for its size is a stratum, but no whole group.
+        doubtful = ~design.certain[self.rows] | (drawn[strata] == 1)
+        return np.asarray(
+            (self.sums(floats(doubtful)) == 0) & (len(owners) == len(np.unique(owners)))
+        )
 
     def _kish(self, weights: Floats) -> Floats:
         first, codes, size = self.design.stages[0], self.codes, self.groups.size

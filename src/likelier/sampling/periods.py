@@ -55,6 +55,10 @@ def _levels(column: pl.Series) -> Iterator[Ints]:
     """The rows of each common value, and of each quarter of a column of numbers."""
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Null):
         return
+    if column.dtype in (pl.Date, pl.Datetime):  # What is found later may follow the calendar.
+        parts = [column.dt.weekday(), column.dt.month()]
+        for part in parts + ([] if column.dtype == pl.Date else [column.dt.hour()]):
+            yield from _levels(part)
     ranks = column.rank("dense").fill_null(0).to_numpy().astype(np.int64)
     counts = np.bincount(ranks)
     for rank in np.argsort(-counts, kind="stable")[:_LEVELS]:

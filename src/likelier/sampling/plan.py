@@ -10,6 +10,7 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole, option
+from likelier.core.result import Result
 from likelier.core.words import counted, quoted
 from likelier.sampling.allocation import ALLOCATIONS, LEAST, allocated, rounded, shares_of
 from likelier.sampling.figures import by_group, entries
@@ -44,6 +45,8 @@ class Plan:
             own = (table.find(name, f"which {role} names") for name in as_names(names))
             return list(dict.fromkeys(own))
 
+        if isinstance(n, Result):  # What sample_size gives.
+            n, allocation = (None, n) if n.table.height > 1 else (n.n, allocation)
         if isinstance(allocation, str) and "." not in allocation:
             check_choice("allocation", allocation := allocation.lower(), ALLOCATIONS)
         plan = cls(
@@ -72,6 +75,8 @@ class Plan:
 
     def _check(self) -> None:
         check_choice("method", self.method, ("simple", "systematic"))
+        if isinstance(self.n, float) and 0 < self.n < 1:
+            raise LikelierError(f"n is a count. For a share, give {option('fraction', self.n)}.")
         if self.n is not None:
             check_whole("n", self.n, 1, limits.DRAWN_ROWS)
         if self.fraction is not None:

@@ -20,6 +20,7 @@ from likelier.sampling.domains import Domains
 from likelier.sampling.figures import by_group
 from likelier.tables.names import Named, as_names, design_columns
 from likelier.tables.table import Data, Table, scan
+from likelier.tables.types import Wanted
 from likelier.tables.writing import check_output, write
 
 #: The column that ``weighted`` adds.
@@ -72,6 +73,8 @@ class Survey(Table):
         absent: str = "error",
     ) -> None:
         check_choice("lonely", lonely or "error", LONELY)
+        if not isinstance(weights, str | None):
+            raise LikelierError("weights must be the name of one column.")
         check_choice("absent", absent, ABSENT)
         # A query need not give its rows in the same order twice.
         table = scan(data.collect() if isinstance(data, pl.LazyFrame) else data)
@@ -88,6 +91,11 @@ class Survey(Table):
         if own and not any([*layers, sizes]):
             self.design, facts, notes = carried(table, lonely, absent)
             self._facts = {key: facts[key] for key in ("method", "seed", "replace") if key in facts}
+        elif own and not (weights or sizes):
+            raise LikelierError(
+                f"{table.name} carries its own design, so it needs no strata or clusters. To replace "
+                "that design, give weights or a population as well."
+            )
         else:
             weights = layers[2][0] if layers[2] else None
             self.design, notes = declared(
@@ -138,21 +146,21 @@ class Survey(Table):
         if self._stamps != self._stamped():
             raise LikelierError(f"{self.name} has changed since it was opened. Open it again.")
 
-    def _with_design(self) -> pl.DataFrame:
+    def collect(self, want: Wanted = "stored") -> pl.DataFrame:
         self._check_unchanged()
         names = design_columns(self.columns)
-        frame = self.collect().drop(name for key, name in names.items() if key != "row")
+        frame = super().collect(want).drop(name for key, name in names.items() if key != "row")
         return frame.hstack(as_columns(self.design, self._facts))
 
     @cached_property
     def data(self) -> pl.DataFrame:
-        """The rows. Those of a drawn or saved sample have the design's columns too."""
-        return self._with_design() if design_columns(self.columns) else self.collect()
+        """The rows, with the design as plain columns: add findings, and estimates still follow it."""
+        return self.collect()
 
     def save(self, path: PathLike) -> None:
         """Write the rows with the design as plain columns, in any format of ``write``."""
         check_output(path, self._origins)
-        write(self._with_design(), path)
+        write(self.data, path)
 
     def poststratify(self, column: Named, totals: Any) -> Self:
         """Scale the weights so that each group adds up to its known size in the population.
@@ -182,7 +190,7 @@ class Survey(Table):
 
     def __repr__(self) -> str:
         seed = f" Its seed is {self.seed}." * (self.seed is not None)
-        rows = self.data.drop(design_columns(self.columns).values())
+        rows = self.data.drop(design_columns(self.data.columns).values())
         parts = (
             f"A sample of {self.description}.{seed}",
             text_table(rows),
@@ -207,7 +215,7 @@ def plain(data: Data, job: str, *, if_simple: bool = True) -> Table:
     if not isinstance(table, Survey):
         return table
     if if_simple and table.design.is_simple:
-        return table.altered(design_columns(table.columns).values())
+        return table.altered(table.bookkeeping)
     saved = design_columns(table.columns)
     way = f"read them with {option('ignore_design', True)}" if saved else "pass them without it"
     raise LikelierError(
