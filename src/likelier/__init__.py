@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from likelier.estimation.quantiles import quantile as quantile
     from likelier.estimation.simulation import simulate as simulate
     from likelier.estimation.sizes import sample_size as sample_size
+    from likelier.mail.spam_filter import SpamFilter as SpamFilter
     from likelier.sampling.drawing import sample as sample
     from likelier.sampling.survey import Survey as Survey
     from likelier.tables.table import read as read
@@ -66,6 +67,7 @@ _HOMES = {
     "NormalInverseGamma": "estimation.beliefs.normal",
     "Result": "core.result",
     "Scorecard": "classify.scorecard",
+    "SpamFilter": "mail.spam_filter",
     "Survey": "sampling.survey",
     "bootstrap": "estimation.bootstrap",
     "compare": "estimation.comparison",

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from likelier.classify.evidence import Evidence, softmax
 from likelier.classify.features import Encoded
+from likelier.classify.words import WordTable
 from likelier.core.arrays import Flags, Floats, Ints
 from likelier.core.words import figure
 from likelier.decision.policy import Policy, Stakes, first_least
@@ -28,10 +29,23 @@ class _Strongest(NamedTuple):
 
 
 def _worded(
-    evidence: Evidence, position: int, encoded: Encoded, rows: Ints
+    evidence: Evidence,
+    position: int,
+    encoded: Encoded,
+    rows: Ints,
+    contest: tuple[Ints, Ints] | None = None,
 ) -> tuple[list[list[str]], Ints]:
-    """The words for each distinct value of a term among some rows, and which one each row has."""
-    keys, words = evidence.terms[position].values(evidence.features, encoded, rows)
+    """The words for each distinct value of a term among some rows, and which one each row has.
+
+    A text is told by its words for each row's favoured class, against its rival.
+    """
+    if isinstance(term := evidence.terms[position], WordTable):
+        if contest is None:
+            own = evidence.of_term(position, encoded)[:, rows]
+            contest = own.argmax(axis=0), own.argmin(axis=0)
+        named = term.named(evidence.features, encoded, rows, *contest)
+        return [[own] for own in named], np.arange(len(rows))
+    keys, words = term.values(evidence.features, encoded, rows)
     distinct, which = np.unique(keys, return_inverse=True)
     return [words(key) for key in distinct.tolist()], which
 
@@ -144,7 +158,7 @@ def _sentences(
             own = evidence.of_term(position, encoded)
             turned = own[favoured, rows] < own[rival, rows]
             favoured, rival = np.where(turned, rival, favoured), np.where(turned, favoured, rival)
-        words, which = _worded(evidence, position, encoded, rows)
+        words, which = _worded(evidence, position, encoded, rows, (favoured, rival))
         parts = which, _tenths(strongest.strengths[ranks, rows]), favoured, rival
         shape = len(words), _MOST_TENTHS + 2, len(texts), len(texts)
         distinct, each = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)

@@ -6,16 +6,19 @@ from typing import NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
+import polars as pl
 
 from likelier.core import threads
 from likelier.core.arrays import Codes, Floats
 from likelier.core.envelope import require
 from likelier.summaries.bins import range_text
+from likelier.summaries.documents import Documents
 from likelier.summaries.kernels import find_bins, recode
 from likelier.tables.columns import Coded, coded, numbers
 from likelier.tables.labels import LabelIndex, are_codes, is_blank
 from likelier.tables.part import Batch
 from likelier.tables.types import ColumnType
+from likelier.text.scanner import PAIRS, SHAPES
 
 #: Every coded feature starts with these two codes; its own levels or bins count from FIRST.
 BLANK, UNSEEN, FIRST = 0, 1, 2
@@ -65,6 +68,23 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
         return self.levels[first] if first == last else "a rarer category"
 
 
+class Words(msgspec.Struct, frozen=True, tag_field="form", tag="words"):
+    """Free text, as tokens."""
+
+    name: str
+    type: ColumnType
+    #: Whether a token counts once in a text; and whether there are pairs of words, and their shapes.
+    distinct: bool
+    phrases: bool = False
+
+    @property
+    def mode(self) -> int:
+        return (PAIRS | SHAPES) * self.phrases
+
+    def documents(self, column: pl.Series) -> Documents:
+        return Documents.of(column, self.mode, distinct=self.distinct)
+
+
 class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
     """Numbers, dates or truth values cut at edges. An edge is the lowest value of its bin."""
 
@@ -100,7 +120,7 @@ class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
 ABOVE_ZERO = 1e-300
 
 CodedFeature: TypeAlias = Categories | Bins
-Feature: TypeAlias = Categories | Bins | Measure
+Feature: TypeAlias = Categories | Bins | Measure | Words
 
 
 def described(feature: CodedFeature, first: int, last: int) -> str:
@@ -118,24 +138,38 @@ def extract(batch: Batch, names: Sequence[str], labelled: Sequence[bool]) -> lis
     return [next(labels) if is_labelled else next(figures) for is_labelled in labelled]
 
 
+def columns_of(
+    features: Sequence[Feature], batch: Batch, names: Sequence[str]
+) -> list[Floats | Coded | Documents]:
+    """``names`` are the batch's own for the features' columns."""
+    pairs = list(zip(features, names, strict=True))
+    plain = [
+        (name, isinstance(own, Categories)) for own, name in pairs if not isinstance(own, Words)
+    ]
+    others = iter(extract(batch, [name for name, _ in plain], [coded for _, coded in plain]))
+    return [
+        own.documents(batch.frame[name]) if isinstance(own, Words) else next(others)
+        for own, name in pairs
+    ]
+
+
 class Encoded(NamedTuple):
     """Rows as a model's terms take them."""
 
-    #: Features by rows. A measure's row is never written or read.
+    #: Features by rows. The row of a measure or a text is never written or read.
     codes: Codes
-    columns: list[Floats | Coded]
+    columns: list[Floats | Coded | Documents]
     #: By feature, the cells that hold a category that training never saw.
     unseen: list[int]
 
 
 def encode(features: Sequence[Feature], batch: Batch, names: Sequence[str]) -> Encoded:
-    """``names`` are the batch's own for the features' columns."""
-    columns = extract(batch, names, [isinstance(feature, Categories) for feature in features])
+    columns = columns_of(features, batch, names)
     codes = np.empty((len(features), batch.frame.height), dtype=np.uint32)
 
     def fill(position: int) -> int:
         feature = features[position]
-        if isinstance(feature, Measure):
+        if isinstance(feature, Measure | Words):
             return 0
         return feature.encode(columns[position], codes[position])  # type: ignore[arg-type]
 

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
 
-from likelier.classify.features import FIRST, Bins, Categories, Feature
-from likelier.classify.tally import Likelihood
+from likelier.classify.features import FIRST, Bins, Categories, Feature, Words
+from likelier.classify.tally import Likelihood, Summary
 from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
 from likelier.classify.training import restates_target
+from likelier.classify.words import WordTable
 from likelier.core.arrays import Floats
 from likelier.summaries.crosstab import CrossTab, regrouped
+from likelier.summaries.documents import WordCounts
 from likelier.summaries.moments import Moments
 from likelier.tables.identifiers import all_different
 from likelier.tables.labels import are_codes, merge_spellings
@@ -26,7 +29,7 @@ class Estimates:
     def __init__(
         self,
         likelihoods: Sequence[Likelihood],
-        summaries: Sequence[CrossTab | Moments],
+        summaries: Sequence[Summary],
         kept: int,
         alpha: float,
     ) -> None:
@@ -45,6 +48,9 @@ class Estimates:
             if isinstance(summary, Moments):
                 self.features += likelihood.features
                 self._gaussian(position, summary)
+            elif isinstance(summary, WordCounts):
+                self.features += likelihood.features
+                self._words(position, summary)
             elif likelihood.kind == "multinomial":
                 self.features += likelihood.features
                 sums[position] = summary.counts[:kept, 0]
@@ -122,6 +128,19 @@ class Estimates:
         )
         if squares.sum() < 0.01 * overall.squares[0] and overall.weight[0] >= 5 * self._classes:
             self.leaks.append(self.features[position].name)
+
+    def _words(self, position: int, summary: WordCounts) -> None:
+        """A die for each class, with a face a word; or, if words count once, a coin for each word."""
+        counts, texts = summary.counts[: self._classes, :-1], summary.counts[: self._classes, -1:]
+        base = np.zeros(self._classes)
+        if cast(Words, self.features[position]).distinct:
+            self.parameters += counts.size
+            present = (counts + self._alpha) / np.maximum(texts + 2 * self._alpha, 1e-300)
+            absent = log_of(1 - present)
+            evidence, base = log_of(present) - absent, absent.sum(axis=1)
+        else:
+            evidence = log_of(self._smoothed(counts)) if counts.size else counts
+        self.terms.append(WordTable([position], summary.keys, evidence.T.copy(), base, False))
 
     def _multinomial(self, sums: dict[int, Floats]) -> None:
         """All count columns together are one die for each class, and a row is a run of throws."""

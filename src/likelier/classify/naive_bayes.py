@@ -117,6 +117,7 @@ class NaiveBayes(Model):
         *,
         ignore: Named = None,
         categorical: Named = None,
+        text: Named = None,
         weights: str | None = None,
         priors: Any = None,
         alpha: float = 1,
@@ -130,14 +131,14 @@ class NaiveBayes(Model):
 
         Parameters
         ----------
-        data, target, ignore, categorical, weights, priors, seed, threads
+        data, target, ignore, categorical, text, weights, priors, seed, threads
             As in ``Scorecard.fit``.
         alpha
             Ghost counts added to every category, bin and multinomial column in every class.
         numeric
             The likelihood of number columns, for all or by column: ``"gaussian"``, ``"binned"``,
-            ``"bernoulli"`` (above 0 or not) or ``"multinomial"`` (counts). Text is categorical, and
-            truth values are Bernoulli.
+            ``"bernoulli"`` (above 0 or not) or ``"multinomial"`` (counts). Labels are categorical,
+            and truth values Bernoulli. Free text is multinomial, unless this says ``"bernoulli"``.
         bins
             How many bins of equal frequency, or by column the edges themselves, as in another
             model's ``edges``. Finding edges takes one more pass.
@@ -148,7 +149,7 @@ class NaiveBayes(Model):
         if not isinstance(alpha, Real) or not 0 <= alpha < np.inf:
             raise LikelierError(f"alpha must be a number of at least 0, not {quoted(alpha)}.")
         table, weights = weighted(data, weights)
-        roles = Roles(table, target, ignore, categorical, weights)
+        roles = Roles(table, target, ignore, categorical, text, weights)
         specification = Specification(roles, numeric, bins, joint, seed)
 
         def learn(batches: Iterator[Batch]) -> tuple[list[Likelihood], Tally, list[str]]:

@@ -8,10 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from likelier.classify.evidence import Evidence
-from likelier.classify.features import FIRST, Bins, Categories, CodedFeature
+from likelier.classify.features import FIRST, Bins, Categories, CodedFeature, Words
 from likelier.classify.fitting.cases import Column, code_cases
 from likelier.classify.fitting.effects import MANY_LEVELS
 from likelier.classify.fitting.schedule import fit_tables
+from likelier.classify.fitting.texts import TextEffect
 from likelier.classify.model import Model, State, class_position
 from likelier.classify.terms import Table
 from likelier.classify.training import (
@@ -26,6 +27,7 @@ from likelier.classify.training import (
     thin_notes,
     unknown_note,
 )
+from likelier.classify.words import WordTable
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
@@ -39,7 +41,7 @@ from likelier.tables.labels import Label, merge_spellings
 from likelier.tables.names import Named
 from likelier.tables.part import Batch
 from likelier.tables.table import Data
-from likelier.tables.types import ColumnType
+from likelier.tables.types import TEXT, ColumnType
 
 #: What fitting holds for each row and class, as a multiple of what it holds for a cell.
 _CELLS_A_CLASS = 3
@@ -55,13 +57,14 @@ class Settings(msgspec.Struct, frozen=True):
 class ScorecardState(State, frozen=True, tag="scorecard"):
     settings: Settings
     classes: list[Label]
-    features: list[CodedFeature]
+    features: list[CodedFeature | Words]
     #: Each class's score for a typical training case.
     prior: Floats
     tables: list[Table]
     #: The classes' shares of the training rows, and those stated for new cases, if any.
     shares: Floats
     priors: Floats | None
+    texts: list[WordTable] = []
 
     def __post_init__(self) -> None:
         """A kernel trusts every index that these tables give it."""
@@ -72,11 +75,13 @@ class ScorecardState(State, frozen=True, tag="scorecard"):
                 self.prior.shape == shares.shape == (count,) and shares.min() > 0,
                 "a prior is malformed",
             )
+        coded = {at: own for at, own in enumerate(self.features) if not isinstance(own, Words)}
+        worded = set(range(len(self.features))) - coded.keys()
+        for text in self.texts:
+            require(text.features[0] in worded and len(text.base) == count, "a text is malformed")
         for table in self.tables:
-            require(
-                all(0 <= own < len(self.features) for own in table.features), "a feature is missing"
-            )
-            sizes, shape = [self.features[own].size for own in table.features], table.evidence.shape
+            require(coded.keys() >= set(table.features), "a feature is missing")
+            sizes, shape = [coded[own].size for own in table.features], table.evidence.shape
             if len(sizes) == 1 and not table.groups:
                 require(shape == (count, *sizes), "a table does not fit its feature")
                 continue
@@ -113,7 +118,9 @@ class Scorecard(Model):
             if state.priors is None
             else state.prior + np.log(state.priors / state.shares)
         )
-        super().__init__(state, state.classes, Evidence(state.features, prior, state.tables), [])
+        super().__init__(
+            state, state.classes, Evidence(state.features, prior, [*state.tables, *state.texts]), []
+        )
 
     @classmethod
     def fit(
@@ -123,6 +130,7 @@ class Scorecard(Model):
         *,
         ignore: Named = None,
         categorical: Named = None,
+        text: Named = None,
         weights: str | None = None,
         priors: Any = None,
         pairs: bool = True,
@@ -141,6 +149,8 @@ class Scorecard(Model):
             Columns not to learn from. Identifiers are left out unasked, with a note.
         categorical
             Columns whose numbers are labels rather than quantities.
+        text
+            Columns of free text, whose words are the evidence. Obvious ones are recognised.
         weights
             A column of row frequencies: a weight of 2 is a repeated row.
         priors
@@ -160,7 +170,7 @@ class Scorecard(Model):
         """
         check_whole("seed", seed, 0)
         table, weights = weighted(data, weights)
-        roles = Roles(table, target, ignore, categorical, weights)
+        roles = Roles(table, target, ignore, categorical, text, weights)
         if not isinstance(monotone or {}, Mapping):
             raise LikelierError("monotone must map columns to 'increasing' or 'decreasing'.")
         directions = {
@@ -193,7 +203,8 @@ class Scorecard(Model):
                 f"Learnt from a random {sample.frame.height:,} of the {rows:,} rows (seed {seed})."
             )
         with threading.using(threads):
-            model = cls(_learn(State(roles.target, roles.weights, notes), settings, known, types))
+            base = State(roles.target, roles.weights, notes)
+            model = cls(_learn(base, settings, known, types, roles.worded))
         return model if priors is None else model.with_priors(priors)
 
     def with_priors(self, priors: Any) -> Self:
@@ -205,11 +216,18 @@ class Scorecard(Model):
         state = self._state
         types = {feature.name: feature.type for feature in state.features}
         known = outcomes(batch, state.target, state.weights)
-        return type(self)(_learn(state, state.settings, known, types)).with_priors(state.priors)
+        worded = {own.name for own in state.features if isinstance(own, Words)}
+        return type(self)(_learn(state, state.settings, known, types, worded)).with_priors(
+            state.priors
+        )
 
 
 def _learn(
-    base: State, settings: Settings, known: Outcomes, types: Mapping[str, ColumnType]
+    base: State,
+    settings: Settings,
+    known: Outcomes,
+    types: Mapping[str, ColumnType],
+    worded: set[str],
 ) -> ScorecardState:
     classes, positions, notes = merge_spellings(base.target, known.spellings, known.totals)
     if len(classes) < 2:
@@ -220,12 +238,22 @@ def _learn(
     codes = np.empty_like(known.codes)
     recode(known.codes, positions.astype(np.uint32), codes)
     totals = regrouped(known.totals, 0, positions, len(classes))
+    if ordered := worded & settings.monotone.keys():
+        raise LikelierError(f"{listed(ordered)} is text, which has no order to be monotone in.")
+    words = [Words(name, TEXT, distinct=True, phrases=True) for name in types if name in worded]
+    types = {name: kind for name, kind in types.items() if name not in worded}
     cases, columns = code_cases(known, codes, len(classes), types, settings.seed)
     features = [column.feature for column in columns]
     if settings.positive is not None or settings.monotone:
         settings = replace(settings, positive=classes[_positive(settings, classes, totals)])
     directions = _directions(settings, classes, features)
-    prior, tables = fit_tables(cases, columns, directions, pairs=settings.pairs, seed=settings.seed)
+    texts = [
+        TextEffect(at, own.documents(known.batch.frame[own.name]), cases, settings.seed)
+        for at, own in enumerate(words, len(features))
+    ]
+    prior, tables = fit_tables(
+        cases, columns, texts, directions, pairs=settings.pairs, seed=settings.seed
+    )
     notes = [
         *base.notes,
         *notes,
@@ -238,11 +266,12 @@ def _learn(
         notes,
         settings,
         classes,
-        features,
+        [*features, *words],
         prior,
         tables,
         totals / totals.sum(),
         None,
+        [own.table() for own in texts],
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from likelier.classify.features import ABOVE_ZERO, Bins, Categories, Feature, Measure
+from likelier.classify.features import ABOVE_ZERO, Bins, Categories, Feature, Measure, Words
 from likelier.classify.tally import Likelihood
 from likelier.classify.training import Roles, truth_values
 from likelier.core.arrays import Floats
@@ -64,7 +64,7 @@ class Specification:
         ]
         types = {name: kind for name, kind in types.items() if name not in dates}
         groups = (
-            [list(types)]
+            [[name for name in types if name not in self._roles.worded]]
             if self._all_joint
             else [[n for n in g if n in types] for g in self._groups]
         )
@@ -77,7 +77,9 @@ class Specification:
         likelihoods = []
         for names in [*([name] for name in types if name not in grouped), *filter(None, groups)]:
             own = [features[name] or cut[name] for name in names]
-            if not isinstance(own[0], Measure):
+            if isinstance(own[0], Words):
+                likelihoods.append(Likelihood("words", own))
+            elif not isinstance(own[0], Measure):
                 suspect = (
                     len(own) == 1
                     and isinstance(own[0], Categories)
@@ -105,6 +107,12 @@ class Specification:
 
     def _feature(self, name: str, kind: ColumnType, joint: bool, first: Batch) -> Feature | None:
         """None for a column whose edges are yet to be found."""
+        if name in self._roles.worded:
+            if joint or self._kinds.get(name) in ("gaussian", "binned"):
+                raise LikelierError(
+                    f"{quoted(name)} is free text: multinomial or bernoulli, and in no joint group."
+                )
+            return Words(name, TEXT, distinct=self._kind(name) == "bernoulli")
         if kind.kind == "text":
             if name in self._kinds:
                 raise LikelierError(
@@ -177,7 +185,8 @@ def aligned(ours: Sequence[Likelihood], theirs: Sequence[Likelihood]) -> list[in
     for likelihood in ours:
         other = theirs[positions[key(likelihood)]]
         for own, twin in zip(likelihood.features, other.features, strict=True):
-            if likelihood.kind != other.kind or type(own) is not type(twin):
+            counting = isinstance(own, Words) and own.distinct != getattr(twin, "distinct", None)
+            if likelihood.kind != other.kind or type(own) is not type(twin) or counting:
                 cause = "is modelled in two ways. Fit both with the same settings"
             elif (
                 isinstance(own, Bins)

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, Self, cast
+from typing import Any, Literal, Self, TypeAlias, cast
 
 import msgspec
 import numpy as np
 
-from likelier.classify.features import FIRST, Bins, Categories, Feature, Measure, extract
+from likelier.classify.features import FIRST, Bins, Categories, Feature, Measure, Words, columns_of
 from likelier.classify.training import Outcomes, check_class_count
 from likelier.core import limits
 from likelier.core.arrays import Codes, Floats, Ints
@@ -15,6 +15,7 @@ from likelier.core.envelope import require
 from likelier.core.errors import LikelierError
 from likelier.core.words import figure, listed, quoted
 from likelier.summaries.crosstab import CrossTab, counts_by_class, sums_by_class
+from likelier.summaries.documents import WordCounts
 from likelier.summaries.kernels import recode
 from likelier.summaries.moments import ROUNDING, Moments
 from likelier.tables.columns import Coded
@@ -23,11 +24,13 @@ from likelier.tables.labels import Label, is_blank, label_text
 #: A multinomial column's summary is a table with one cell a class: the sum of its counts.
 _ONE_SUM = [["sum"]]
 
+Summary: TypeAlias = CrossTab | Moments | WordCounts
+
 
 class Likelihood(msgspec.Struct, frozen=True):
     """How one column, or one joint group, is modelled. Categories get their levels from the counts."""
 
-    kind: Literal["table", "gaussian", "multinomial"]
+    kind: Literal["table", "gaussian", "multinomial", "words"]
     features: list[Feature]
     #: Whether it is text that is left out for as long as every row has another value.
     may_be_identifier: bool = False
@@ -36,7 +39,10 @@ class Likelihood(msgspec.Struct, frozen=True):
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
 
-    def fits(self, summary: CrossTab | Moments) -> bool:
+    def fits(self, summary: Summary) -> bool:
+        if self.kind == "words" or isinstance(summary, WordCounts):
+            alone = list(map(type, self.features)) == [Words]
+            return alone and self.kind == "words" and isinstance(summary, WordCounts)
         if self.kind != "table":
             counts = isinstance(summary, CrossTab) and summary.axes == _ONE_SUM
             right = counts if self.kind == "multinomial" else isinstance(summary, Moments)
@@ -58,7 +64,7 @@ class Tally(msgspec.Struct, frozen=True):
 
     classes: list[Label]
     totals: Floats
-    summaries: list[CrossTab | Moments]
+    summaries: list[Summary]
 
     def __post_init__(self) -> None:
         count = len(self.classes)
@@ -69,11 +75,15 @@ class Tally(msgspec.Struct, frozen=True):
     def of(cls, likelihoods: Sequence[Likelihood], known: Outcomes, names: Sequence[str]) -> Self:
         """Summarise a batch; ``names`` are its own for the likelihoods' columns, in order."""
         features = [feature for likelihood in likelihoods for feature in likelihood.features]
-        columns = iter(extract(known.batch, names, [isinstance(f, Categories) for f in features]))
-        summaries: list[CrossTab | Moments] = []
+        columns = iter(columns_of(features, known.batch, names))
+        summaries: list[Summary] = []
         for likelihood in likelihoods:
-            own = [next(columns) for _ in likelihood.features]
-            if likelihood.kind == "table":
+            own: list[Any] = [next(columns) for _ in likelihood.features]
+            if likelihood.kind == "words":
+                summaries.append(
+                    WordCounts.of(own[0], known.codes, len(known.totals), known.weights)
+                )
+            elif likelihood.kind == "table":
                 summaries.append(_crosstab(likelihood, own, known))
             else:
                 summaries.append(_measured(likelihood, cast(Floats, own[0]), known))
@@ -106,12 +116,12 @@ def regroup(
     signs: Floats,
     classes: Ints,
     count: int,
-) -> tuple[Floats, list[CrossTab | Moments]]:
+) -> tuple[Floats, list[Summary]]:
     """Totals and summaries with the parts' classes, laid end to end, merged into ``classes``."""
     weights = np.concatenate([part.totals for part in parts])
     totals = np.bincount(classes, weights * signs, count).astype(np.float64)
     totals[np.abs(totals) <= ROUNDING * np.bincount(classes, weights, count)] = 0
-    summaries: list[CrossTab | Moments] = []
+    summaries: list[Summary] = []
     for likelihood, *own in zip(likelihoods, *(part.summaries for part in parts), strict=True):
         if likelihood.kind == "table":
             _check_size(likelihood, list(map(len, CrossTab.united_axes(own))), count)

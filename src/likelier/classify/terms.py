@@ -10,6 +10,7 @@ import numpy as np
 
 from likelier.classify.features import FIRST, CodedFeature, Encoded, Feature, described
 from likelier.classify.scoring_kernels import add_parabolas
+from likelier.classify.words import WordTable
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.words import figure
 
@@ -102,7 +103,7 @@ class JointTable:
         return keys.ravel(), words
 
 
-Term: TypeAlias = Table | Curve | JointTable
+Term: TypeAlias = Table | Curve | JointTable | WordTable
 
 
 def log_of(probabilities: Floats) -> Floats:

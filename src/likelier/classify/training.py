@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from likelier.classify.features import Bins
+from likelier.classify.words import is_prose
 from likelier.core import limits
 from likelier.core.arrays import Codes, Floats
 from likelier.core.errors import LikelierError, option
@@ -25,7 +26,13 @@ class Roles:
     """What the user said each column of a table is for."""
 
     def __init__(
-        self, table: Table, target: str, ignore: Named, categorical: Named, weights: str | None
+        self,
+        table: Table,
+        target: str,
+        ignore: Named,
+        categorical: Named,
+        text: Named,
+        weights: str | None,
     ) -> None:
         if not isinstance(target, str | int):
             raise LikelierError("Name the column that holds each case's class, with target.")
@@ -42,6 +49,11 @@ class Roles:
         self.insisted = self._categorical | {
             n for n, kind in table.declared.items() if kind is NUMBER
         }
+        self._text = {self.feature(name, "text") for name in as_names(text)}
+        if both := self._text & self._categorical:
+            raise LikelierError(f"{listed(sorted(both))} cannot be both text and categorical.")
+        #: The columns of free text, named or recognised. ``features`` settles them.
+        self.worded: set[str] = set()
 
     def feature(self, name: str, argument: str) -> str:
         """The table's name for a column that an argument says how to use."""
@@ -54,7 +66,8 @@ class Roles:
     @property
     def wanted(self) -> dict[str, Wanted]:
         wanted: dict[str, Wanted] = {
-            name: TEXT if name in self._categorical else "infer" for name in self._candidates
+            name: TEXT if name in self._categorical or name in self._text else "infer"
+            for name in self._candidates
         }
         wanted[self.target] = "stored"
         return wanted | ({self.weights: NUMBER} if self.weights else {})
@@ -68,18 +81,26 @@ class Roles:
         """
         features: dict[str, ColumnType] = {}
         left_out: dict[str, list[str]] = {"empty": [], "other": []}
-        identifiers = []
+        identifiers, self.worded = [], set(self._text)
         # A row that stands for several cases is not told apart by being different, and the user
         # who gives only one column means it.
         single = float(weights.sum()) <= 1.05 * len(weights) or len(weights) >= 1000
         for name in self._candidates:
             kind = batch.types[name]
             if kind.kind not in ("text", "other") and (
-                name in self._categorical or self.table.declared.get(name) is TEXT
+                name in self._categorical
+                or name in self._text
+                or self.table.declared.get(name) is TEXT
             ):
                 kind = TEXT
             is_text = kind.kind == "text"
-            excused = name in self.insisted or (is_text and len(weights) < least_labels)
+            if is_text and name not in self._categorical and is_prose(batch, name):
+                self.worded.add(name)
+            excused = (
+                name in self.insisted
+                or name in self.worded
+                or (is_text and len(weights) < least_labels)
+            )
             suspect = single and (is_text or len(self._candidates) > 1)
             if kind.kind in left_out:
                 left_out[kind.kind].append(name)
@@ -96,6 +117,10 @@ class Roles:
         numbered = [
             name for name in identifiers if batch.types[name].is_numeric and not is_named_id(name)
         ]
+        if found := [name for name in features if name in self.worded - self._text]:
+            notes.append(
+                f"Took {listed(found)} for free text. If it holds labels, give {option('categorical', found[:1])}."
+            )
         return features, [*notes, *identifier_notes(identifiers, numbered)]
 
 

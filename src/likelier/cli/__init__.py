@@ -16,6 +16,7 @@ from likelier.cli.evaluate import evaluate
 from likelier.cli.explain import explain
 from likelier.cli.fit import fit
 from likelier.cli.itemsets import itemsets
+from likelier.cli.mail import mail
 from likelier.cli.relate import relate
 from likelier.cli.rules import rules
 from likelier.cli.sample import sample
@@ -51,6 +52,7 @@ class _Commands(click.Group):
         relate,
         itemsets,
         rules,
+        mail,
     ],
 )
 @click.version_option(__version__, prog_name="likelier")

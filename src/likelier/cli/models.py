@@ -33,6 +33,7 @@ class Fitting:
     target: str | None
     ignore: tuple[str, ...]
     categorical: tuple[str, ...]
+    text: tuple[str, ...]
     weights: str | None
     priors: dict[str, str]
     method: str | None
@@ -63,6 +64,7 @@ class Fitting:
         options: dict[str, Any] = {
             "ignore": split_names(self.ignore, table.columns),
             "categorical": split_names(self.categorical, table.columns),
+            "text": split_names(self.text, table.columns),
             "weights": self.weights,
             "priors": self.priors or None,
             "seed": self.seed,
@@ -100,6 +102,7 @@ fitting_options = group(
     click.option(
         "--categorical", metavar="COLS", multiple=True, help="Columns whose numbers are labels."
     ),
+    click.option("--text", metavar="COLS", multiple=True, help="Columns of free text."),
     click.option("--weights", metavar="COL", help="A column of row frequencies."),
     click.option(
         "--priors",

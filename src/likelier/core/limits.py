@@ -18,6 +18,8 @@ JOINT_PARAMETERS = 10_000_000
 #: Rows, and cells, that are held to learn from; past either, work goes on with a uniform sample.
 SAMPLE_ROWS = 4_000_000
 SAMPLE_CELLS = 200_000_000
+#: Tokens times classes that a scorecard keeps of a text column; past that, the commonest tokens.
+WORD_CELLS = 2_000_000
 #: Characters in a loss formula.
 FORMULA_LENGTH = 500
 #: Baskets, and the items in all of them together.
@@ -39,5 +41,7 @@ POSTSTRATIFIED_CELLS = 50_000_000
 COMPARED_DOMAINS = 1_000
 #: Columns whose every pair is measured.
 PAIRED_COLUMNS = 5_000
+#: Bytes in one message of a mailbox.
+MESSAGE_BYTES = 2**30
 #: Bytes in a saved model.
 SAVED_BYTES = 2**30

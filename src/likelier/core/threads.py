@@ -2,8 +2,9 @@
 so a result does not depend on how many there are."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -99,3 +100,17 @@ def watched(
             stop()
             raise
     return future.result()
+
+
+def ahead(
+    work: Callable[[_Item], _Answer], items: Iterable[_Item], workers: int
+) -> Iterator[_Answer]:
+    """Answers in order, while so many later items are worked on and the next is being made."""
+    waiting: deque[Future[_Answer]] = deque()
+    with ThreadPoolExecutor(workers, "likelier") as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > workers:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()

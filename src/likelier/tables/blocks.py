@@ -6,13 +6,13 @@ Left to stream a file by itself, Polars reads hundreds of megabytes ahead.
 import codecs
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from likelier.core import limits
+from likelier.core.threads import ahead
 
 _GLIMPSE = 2**17
 _AHEAD = 2
@@ -60,11 +60,4 @@ def parsed_blocks(
     path: Path, skipped: int, rows: int, parse: Callable[[bytes], pl.DataFrame], *, quoting: bool
 ) -> Iterator[pl.DataFrame]:
     """The rows below the first ``skipped`` lines, in at least one frame."""
-    waiting: deque[Future[pl.DataFrame]] = deque()
-    with ThreadPoolExecutor(_AHEAD, "likelier") as pool:
-        for block in _blocks(path, skipped, rows, quoting=quoting):
-            waiting.append(pool.submit(parse, block))
-            if len(waiting) > _AHEAD:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+    return ahead(parse, _blocks(path, skipped, rows, quoting=quoting), _AHEAD)

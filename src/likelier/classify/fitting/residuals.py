@@ -64,6 +64,13 @@ class Residuals:
             self._factors = None
         return odds[: self._count]
 
+    def pulls(self) -> tuple[Floats, Floats]:
+        """Each row's gradient and curvature."""
+        miss = 1 / (1 + self.odds())
+        _, weights, hits = self._rows[:, : self._count]
+        expected = weights - weights * miss
+        return hits - expected, expected * miss
+
     def telling(self, rows: Ints | None) -> tuple[Ints | None, Floats]:
         """Of some rows, those that are not already certain, and their residuals side by side."""
         self.odds()

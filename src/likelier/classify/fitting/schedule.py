@@ -9,11 +9,12 @@ from likelier.classify.fitting.cases import Cases, Column
 from likelier.classify.fitting.effects import Effect, naive_start
 from likelier.classify.fitting.pairs import Pair, PairSearch
 from likelier.classify.fitting.residuals import Standing
+from likelier.classify.fitting.texts import TextEffect
 from likelier.classify.terms import Table
 from likelier.core import progress
 from likelier.core.arrays import Floats
 
-_Term: TypeAlias = Effect | Pair
+_Term: TypeAlias = Effect | Pair | TextEffect
 
 _MOST_ROUNDS = 8
 #: A pass that wins less than this share of the classes' entropy ends the fit.
@@ -26,6 +27,7 @@ _PROMISING = 20.0
 def fit_tables(
     cases: Cases,
     columns: Sequence[Column],
+    texts: Sequence[TextEffect],
     directions: Mapping[int, Sequence[int]],
     *,
     pairs: bool,
@@ -37,6 +39,8 @@ def fit_tables(
     effects = [effect for effect in effects if np.count_nonzero(effect.sizes) > 1]
     prior, scores = naive_start(cases, effects, seed)
     enough = 2 * _SETTLED * -float(np.exp(prior) @ prior) * total
+    for text in texts:
+        scores += text.scores
     standing = Standing(cases, scores)
     strongest = sorted(effects, key=lambda effect: -round(effect.strength, 6))
 
@@ -48,7 +52,7 @@ def fit_tables(
             for label, residuals in standing.each_class()
         }
 
-    singles = dict.fromkeys(standing.labels, strongest)
+    singles = dict.fromkeys(standing.labels, list[_Term]([*texts, *strongest]))
     found: Collection[Pair] = ()
     with progress.watcher.task("Fitting"):
         improve(singles)
@@ -70,6 +74,8 @@ def fit_tables(
         for _ in range(_MOST_ROUNDS):
             if sum(map(sum, improve(singles).values())) < enough:
                 break
+    for text in texts:
+        prior += text.shifts
     tables = [_centred(effect, prior) for effect in effects]
     return prior, [*tables, *filter(None, (pair.table() for pair in found))]
 

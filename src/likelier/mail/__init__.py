@@ -1,0 +1,1 @@
+"""The spam filter. Delivering one message loads no numerical library."""

@@ -1,0 +1,37 @@
+"""The engine for whole mailboxes: the same loops, compiled, on NumPy's arrays."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from likelier.mail.engines import Engine
+from likelier.summaries.documents import compiled, index_of
+
+
+class Compiled(Engine):
+    is_compiled = True
+
+    def __call__(self, loop: Callable[..., Any], *arguments: Any) -> Any:
+        return compiled(loop)(*arguments)
+
+    def text(self, content: bytes) -> Any:
+        return np.frombuffer(content, np.uint8)
+
+    def view(self, content: bytes) -> Any:
+        return np.frombuffer(content, np.int64).copy()  # Read-only arrays would compile again.
+
+    def zeros(self, count: int, kind: Any = "q") -> Any:
+        return np.zeros(count, np.int64 if kind == "q" else np.float64)
+
+    def numbers(self, values: Iterable[int]) -> Any:
+        return np.fromiter(values, np.int64)
+
+    def sorted(self, values: Any) -> Any:
+        return np.sort(values)
+
+    def distinct_above(self, values: Any, shift: int) -> list[int]:
+        return np.flatnonzero(np.bincount(values >> shift)).tolist()
+
+    def index(self, records: Any) -> tuple[Any, int]:
+        return index_of(records[::2])

@@ -1,0 +1,51 @@
+"""Two ways to run the scanner and the loops. Loading the compiler takes as long as some hundreds of
+messages do without it."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from likelier.text.scanner import KEY_BITS
+
+#: From so many bytes of mail, or of stored tokens, compiled code is sooner done.
+WORTH_COMPILING = 1_200_000
+
+
+class Engine:
+    """Plain Python, on memory views of 64-bit numbers."""
+
+    is_compiled = False
+
+    def __call__(self, loop: Callable[..., Any], *arguments: Any) -> Any:
+        return loop(*arguments)
+
+    def text(self, content: bytes) -> Any:
+        return content
+
+    def view(self, content: bytes) -> Any:
+        return memoryview(content).cast("q")
+
+    def zeros(self, count: int, kind: Any = "q") -> Any:
+        return memoryview(bytearray(8 * count)).cast(kind)
+
+    def numbers(self, values: Iterable[int]) -> Any:
+        return memoryview(array("q", values))
+
+    def sorted(self, values: Any) -> Any:
+        return self.numbers(sorted(values))
+
+    def distinct_above(self, values: Any, shift: int) -> list[int]:
+        """The values of the bits above ``shift``, in order."""
+        return sorted({value >> shift for value in values})
+
+    def index(self, records: Any) -> tuple[Any, int]:
+        """The ``starts`` and ``shift`` of ``locate``, which also serve for a key past the last."""
+        return [0, len(records) // 2, len(records) // 2], KEY_BITS
+
+
+def engine_for(size: int) -> Engine:
+    if size < WORTH_COMPILING:
+        return Engine()
+    from likelier.mail.compiled import Compiled
+
+    return Compiled()

@@ -1,0 +1,181 @@
+"""The one SQLite file. docs/mail.md describes its tables.
+
+Counts lie on shelves, by their keys' first bits. One delivery reads a thousand short rows, and a
+mailbox reads or writes all counts in 65,536 rows rather than in millions.
+"""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from likelier.core.errors import LikelierError
+from likelier.mail import loops
+from likelier.mail.calibration import Calibration
+from likelier.mail.engines import Engine
+from likelier.mail.evidence import Counts, Tokens
+from likelier.text.scanner import KEY_BITS
+
+_APPLICATION, _VERSION = 0x6C6B6D6C, 1
+_FILE = "mail.db"
+_SHELF_SHIFT = KEY_BITS - 16
+#: How long to wait for another process, in seconds.
+_PATIENCE = 120
+_TABLES = (
+    "CREATE TABLE state (spam INTEGER, ham INTEGER, changes INTEGER, intercept REAL, slope REAL)",
+    "INSERT INTO state VALUES (0, 0, 0, 0, 0)",
+    "CREATE TABLE messages (digest BLOB PRIMARY KEY, is_spam INTEGER NOT NULL, tokens BLOB NOT NULL)",
+    "CREATE TABLE shelves (id INTEGER PRIMARY KEY, records BLOB NOT NULL)",
+    f"PRAGMA application_id = {_APPLICATION}",
+    f"PRAGMA user_version = {_VERSION}",
+)
+
+
+def store_path(given: str | os.PathLike[str] | None, *, is_folder: bool = False) -> Path:
+    if given is not None:
+        path = Path(given).expanduser()
+        return path / _FILE if is_folder or path.is_dir() else path
+    if folder := os.environ.get("BOGOFILTER_DIR"):
+        return Path(folder) / _FILE
+    usual = {"darwin": "Library/Application Support", "win32": "AppData/Local"}.get(
+        sys.platform, ".local/share"
+    )
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / usual) / "likelier" / _FILE
+
+
+class State(NamedTuple):
+    spam: int
+    ham: int
+    #: Messages added, moved or removed since the calibration was fitted.
+    changes: int
+    calibration: Calibration
+
+
+@contextmanager
+def opened(path: Path, *, writing: bool = False) -> Iterator["Store"]:
+    """One transaction, which takes effect whole or not at all. Reading makes no file."""
+    try:
+        if writing:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # Closing any handle on a file drops the process's locks, so an old one is never opened.
+            with suppress(FileExistsError):
+                path.touch(mode=0o600, exist_ok=False)
+        try:
+            name = (
+                f"{path.absolute().as_uri()}?mode=rw"
+                if path.stat().st_size or writing
+                else ":memory:"
+            )
+        except FileNotFoundError:
+            name = ":memory:"
+        with closing(
+            sqlite3.connect(name, _PATIENCE, isolation_level=None, uri=True)
+        ) as connection:
+            if writing:  # Pages that stay in memory until the commit keep no reader waiting.
+                connection.execute("PRAGMA cache_spill = OFF")
+            connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            yield Store(connection, path)
+            connection.execute("COMMIT" if writing else "ROLLBACK")
+    except (OSError, sqlite3.Error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise LikelierError(f"Cannot use the mail store {path}: {cause}.") from error
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._run, self._run_many = connection.execute, connection.executemany
+        application, version = (
+            self._run(f"PRAGMA {own}").fetchone()[0] for own in ("application_id", "user_version")
+        )
+        if not application and not self._run("SELECT 1 FROM sqlite_master").fetchone():
+            for statement in _TABLES:
+                self._run(statement)
+        elif application != _APPLICATION:
+            raise LikelierError(f"{path} is a database, but no mail store.")
+        elif version > _VERSION:
+            raise LikelierError(f"{path} was written by a newer likelier. Upgrade to use it.")
+
+    @property
+    def state(self) -> State:
+        spam, ham, changes, *line = self._run("SELECT * FROM state").fetchone()
+        return State(spam, ham, changes, Calibration(*line))
+
+    @property
+    def token_count(self) -> int:
+        return int(self._run("SELECT total(length(records)) / 16 FROM shelves").fetchone()[0])
+
+    def counts(self, engine: Engine, keys: Any = None) -> Counts:
+        """Of at least these keys; by default of all."""
+        return self._counts(
+            engine, None if keys is None else engine.distinct_above(keys, _SHELF_SHIFT)
+        )
+
+    def _counts(self, engine: Engine, shelves: list[int] | None) -> Counts:
+        some = shelves is not None and len(shelves) < 30_000
+        which = f"WHERE id IN ({','.join(map(str, shelves or ()))})" if some else ""
+        content = b"".join(
+            [row[0] for row in self._run(f"SELECT records FROM shelves {which} ORDER BY id")]
+        )
+        if len(content) % 16:
+            raise sqlite3.DatabaseError("it is damaged")
+        return Counts(engine, engine.view(content), *self.state[:2])
+
+    def known(self, digest: bytes) -> tuple[int, bytes] | None:
+        """Whether a message was learnt as spam, and its tokens then."""
+        found = self._run("SELECT is_spam, tokens FROM messages WHERE digest = ?", (digest,))
+        return found.fetchone()  # type: ignore[no-any-return]
+
+    def sample(self, most: int) -> list[tuple[int, bytes]]:
+        """Digests are as good as random, and the same whatever the order of training."""
+        return self._run(
+            "SELECT is_spam, tokens FROM messages ORDER BY digest LIMIT ?", (most,)
+        ).fetchall()
+
+    def calibrate(self, line: Calibration) -> None:
+        self._run("UPDATE state SET changes = 0, intercept = ?, slope = ?", line)
+
+    def change(
+        self,
+        engine: Engine,
+        removed: Sequence[tuple[bytes, int, bytes]],
+        added: Sequence[tuple[bytes, int, bytes]],
+    ) -> None:
+        """Each is a digest, whether it is spam, and its tokens."""
+        if not (removed or added):
+            return
+        self._run_many("DELETE FROM messages WHERE digest = ?", (own[:1] for own in removed))
+        self._run_many("INSERT INTO messages VALUES (?, ?, ?)", added)
+        spam = sum(own[1] for own in added) - sum(own[1] for own in removed)
+        self._run(
+            "UPDATE state SET spam = spam + ?, ham = ham + ?, changes = changes + ?",
+            (spam, len(added) - len(removed) - spam, len(added) + len(removed)),
+        )
+        keys, ends = Tokens.stored(engine, [own[2] for own in (*removed, *added)])
+        actions = [loops.REMOVE + own[1] for own in removed] + [loops.ADD + own[1] for own in added]
+        engine(
+            loops.as_changes,
+            keys,
+            ends,
+            engine.numbers(actions),
+            changes := engine.zeros(len(keys)),
+        )
+        self._merge(engine, engine.sorted(changes))
+
+    def _merge(self, engine: Engine, changes: Any) -> None:
+        shelves = engine.distinct_above(changes, _SHELF_SHIFT + 2)
+        before = self._counts(engine, shelves)
+        out = engine.zeros(len(before.records) + 2 * len(changes))
+        size = engine(loops.merge, before.records, changes, before.places(changes, drop=2), out)
+        after, content = Counts(engine, out[:size], 0, 0), memoryview(out).cast("B")
+        firsts, lasts = (
+            after.places(engine.numbers(own + step << _SHELF_SHIFT for own in shelves)).tolist()
+            for step in (0, 1)
+        )
+        rows = (
+            (own, content[16 * first : 16 * last])
+            for own, first, last in zip(shelves, firsts, lasts, strict=True)
+        )
+        self._run_many("INSERT OR REPLACE INTO shelves VALUES (?, ?)", rows)
