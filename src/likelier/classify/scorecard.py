@@ -64,7 +64,7 @@ class ScorecardState(State, frozen=True, tag="scorecard"):
     #: The classes' shares of the training rows, and those stated for new cases, if any.
     shares: Floats
     priors: Floats | None
-    texts: list[WordTable] = []
+    texts: tuple[WordTable, ...] = ()
 
     def __post_init__(self) -> None:
         """A kernel trusts every index that these tables give it."""
@@ -271,7 +271,7 @@ def _learn(
         tables,
         totals / totals.sum(),
         None,
-        [own.table() for own in texts],
+        tuple(own.table() for own in texts),
     )
 
 

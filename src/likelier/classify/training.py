@@ -118,9 +118,8 @@ class Roles:
             name for name in identifiers if batch.types[name].is_numeric and not is_named_id(name)
         ]
         if found := [name for name in features if name in self.worded - self._text]:
-            notes.append(
-                f"Took {listed(found)} for free text. If it holds labels, give {option('categorical', found[:1])}."
-            )
+            way = option("categorical", found[:1])
+            notes.append(f"Took {listed(found)} for free text. If it holds labels, give {way}.")
         return features, [*notes, *identifier_notes(identifiers, numbered)]
 
 

@@ -175,6 +175,7 @@ class Origin:
         settled = (
             "ignore",
             "categorical",
+            "text",
             "method",
             *(name for own in _OWN.values() for name in own),
         )

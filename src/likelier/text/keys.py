@@ -8,7 +8,7 @@ from typing import Any
 
 def keep_distinct(keys: Any, ends: Any, slots: Any) -> None:
     """Close up the keys so that each document has each once. ``slots`` is all 0, and a power of two
-    over twice any document's keys. A slot holds where its key went, so an earlier document's are free."""
+    over twice any document's keys. A slot holds where its key went, which frees an earlier one's."""
     read = written = 0
     for document in range(len(ends)):
         first, size = written, 64

@@ -55,8 +55,8 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
     count = 0
 
     def mixed(state: int, value: int) -> int:
-        state = (state ^ value) * _MIXER & _MASK
-        return state ^ state >> 31
+        product: int = (state ^ value) * _MIXER & _MASK
+        return product ^ product >> 31
 
     def emit(count: int, key: int, start: int, stop: int, flag: int) -> int:
         keys[count] = key

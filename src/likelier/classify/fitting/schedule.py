@@ -52,7 +52,8 @@ def fit_tables(
             for label, residuals in standing.each_class()
         }
 
-    singles = dict.fromkeys(standing.labels, list[_Term]([*texts, *strongest]))
+    every: tuple[_Term, ...] = *texts, *strongest
+    singles = dict.fromkeys(standing.labels, every)
     found: Collection[Pair] = ()
     with progress.watcher.task("Fitting"):
         improve(singles)

@@ -58,7 +58,8 @@ class TextEffect:
 
     def _table(self, ghosts: float) -> Floats:
         """Ghosts are shared out as the classes are, so a rare word says little about any."""
-        return np.log1p(self._counts * (self._sizes.mean() / ghosts / self._sizes))
+        table: Floats = np.log1p(self._counts * (self._sizes.mean() / ghosts / self._sizes))
+        return table
 
     def _left_out(self, ghosts: float, table: Floats, rows: Ints) -> Floats:
         """Classes by rows. A row that stands for several cases leaves one of them out."""
@@ -92,7 +93,8 @@ class TextEffect:
 
     @property
     def scores(self) -> Floats:
-        return self._slopes[:, None] * self._scores + self.shifts[:, None]
+        scores: Floats = self._slopes[:, None] * self._scores + self.shifts[:, None]
+        return scores
 
     def improve(self, label: int, residuals: Residuals) -> float:
         """One step of a class's slope and shift, as ``Effect.improve``."""
