@@ -169,11 +169,11 @@ def text_columns(folder):
     random = np.random.default_rng(6)
     labels, lengths = random.integers(0, 5, 200_000), random.integers(10, 90, 200_000)
     ranks = random.zipf(1.2, lengths.sum()) % 60_000
-    ranks += np.repeat(labels, lengths) * (ranks > 100) * (random.random(len(ranks)) < 0.5)
+    ranks += 977 * np.repeat(labels, lengths) * (ranks > 100) * (random.random(len(ranks)) < 0.2)
     words = np.array(
         [
             "".join(random.choice(list("abcdefghijklmnop"), random.integers(2, 10)))
-            for _ in range(60_005)
+            for _ in range(65_000)
         ]
     )
     texts = [" ".join(own) for own in np.split(words[ranks], lengths.cumsum()[:-1])]

@@ -99,6 +99,46 @@ def lifetimes(count, seed):
     })  # fmt: skip
 
 
+TOPICS = {
+    "billing": "invoice refund charged twice card payment receipt price overdue",
+    "delivery": "parcel late courier tracking address damaged box arrived missing",
+    "login": "password locked reset code account browser error link expired",
+    "spam": "winner prize free cash claim urgent offer cheap pills guaranteed click lottery",
+    "ham": "meeting agenda draft minutes lunch review budget slides tuesday report notes thanks",
+}
+FILLER = "the a my your please we you it is was for and today again about this with now have not"
+
+
+def _words(random, topic, count):
+    """Mostly filler, some words of the topic, and a few of any."""
+    pools = FILLER.split(), TOPICS[topic].split(), " ".join(TOPICS.values()).split()
+    return " ".join(random.choice(pools[own]) for own in random.choice(3, count, p=[0.6, 0.3, 0.1]))
+
+
+def tickets(count, seed):
+    """Requests for help, as strings of words, and the team that dealt with each."""
+    random = np.random.default_rng(seed)
+    teams = random.choice(list(TOPICS)[:3], count)
+    return pl.DataFrame({
+        "days_since_order": random.poisson(np.where(teams == "delivery", 6, 9)),
+        "request": [_words(random, team, random.integers(4, 14)) for team in teams],
+        "team": teams,
+    })  # fmt: skip
+
+
+def letters(kind, count, seed):
+    """Messages of the kind "spam" or "ham", each with the line that starts it in an mbox."""
+    random = np.random.default_rng(seed)
+    return [
+        (
+            f"From {(sender := f'sender{random.integers(40)}@example.com')} Mon Jan  5 09:00:00 2026\n"
+            f"From: {sender}\nMessage-ID: <{random.integers(10**12)}@example.com>\n"
+            f"Subject: {_words(random, kind, 4)}\n\n{_words(random, kind, 30)}\n\n"
+        ).encode()
+        for _ in range(count)
+    ]
+
+
 def main(folder):
     applications(5000, seed=1).write_csv(folder / "loans.csv")
     applications(200, seed=2, first_number=5001).drop("outcome").write_csv(
@@ -108,6 +148,14 @@ def main(folder):
     lifetimes(300, seed=4).write_csv(folder / "parts.csv")
     lines = "".join(",".join(basket) + "\n" for basket in shopping(3000, seed=3))
     (folder / "baskets.csv").write_text(lines, encoding="utf-8")
+    tickets(600, seed=5).write_csv(folder / "tickets.csv")
+    boxes = {
+        "junk": letters("spam", 60, seed=6),
+        "kept": letters("ham", 60, seed=7),
+        "new": letters("ham", 2, seed=8) + letters("spam", 2, seed=9),
+    }
+    for name, mail in boxes.items():
+        (folder / f"{name}.mbox").write_bytes(b"".join(mail))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,17 @@ def shopping():
 
 
 @pytest.fixture(scope="session")
+def letters():
+    """Makes synthetic mail from "spam" or "ham", a count and a seed."""
+    return EXAMPLES["letters"]
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    return EXAMPLES["tickets"](900, seed=12)
+
+
+@pytest.fixture(scope="session")
 def loans(applications):
     return applications(3000, seed=11).drop("application")
 

@@ -8,9 +8,14 @@ from numpy.testing import assert_allclose
 import likelier as lk
 
 
-@pytest.fixture(params=["scorecard", "naive-bayes"])
+@pytest.fixture(params=["scorecard", "naive-bayes", "text-scorecard", "text-naive-bayes"])
 def fixture(request, root):
     return root / "tests" / "fixtures" / f"{request.param}-1.json"
+
+
+@pytest.fixture
+def cases(fixture):
+    return lk.read(fixture.with_name("text-cases.csv" if "text" in fixture.name else "cases.csv"))
 
 
 def test_a_model_comes_back_whole(Model, loans, lending, tmp_path):
@@ -21,8 +26,7 @@ def test_a_model_comes_back_whole(Model, loans, lending, tmp_path):
     assert loaded.decide(loans, lending, reasons=2).equals(model.decide(loans, lending, reasons=2))
 
 
-def test_version_1_still_opens(fixture):
-    cases = lk.read(fixture.with_name("cases.csv"))
+def test_version_1_still_opens(fixture, cases):
     assert_allclose(lk.load(fixture).predict_proba(cases)[:, 0], cases[fixture.stem], rtol=1e-9)
 
 
@@ -48,8 +52,8 @@ def places(node):
             yield from places(node[key])
 
 
-def test_a_changed_file_is_refused_or_still_safe(fixture, saved, random):
-    cases, refused = lk.read(fixture.with_name("cases.csv")), 0
+def test_a_changed_file_is_refused_or_still_safe(fixture, cases, saved, random):
+    refused = 0
     for _ in range(400):
         content = json.loads(fixture.read_text(encoding="utf-8"))
         every = list(places(content))

@@ -24,10 +24,8 @@ def _store_option(command: Command) -> Command:
     @wraps(command)
     def opened(db: str | None, **values: Any) -> None:
         losses = {name: values.pop(name, None) for name in ("lost_ham", "missed_spam", "unsure")}
-        command(
-            lk.SpamFilter(db, **{name: own for name, own in losses.items() if own is not None}),
-            **values,
-        )
+        given = {name: own for name, own in losses.items() if own is not None}
+        command(spam_filter=lk.SpamFilter(db, **given), **values)
 
     return opened
 

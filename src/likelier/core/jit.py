@@ -5,13 +5,14 @@ file of the kernel itself. They release the GIL and run on ``core.threads``; ``p
 the process when two Python threads enter it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from likelier.core import progress
 
@@ -65,6 +66,12 @@ def step(function: _Function) -> _Function:
     """A part of a bare kernel, which Python cannot call."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
     return cast(_Function, numba.njit(**_OPTIONS, **options)(function))
+
+
+def allow_steps(functions: Iterable[Callable[..., Any]]) -> None:
+    """Let kernels call these, which stay plain Python for other callers."""
+    for function in functions:
+        register_jitable(_nrt=False, forceinline=True)(function)  # type: ignore[no-untyped-call]
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -30,6 +30,9 @@ class Compiled(Engine):
     def sorted(self, values: Any) -> Any:
         return np.sort(values)
 
+    def fit_in(self, values: Any, bits: int) -> bool:
+        return not np.bitwise_or.reduce(values) >> bits
+
     def distinct_above(self, values: Any, shift: int) -> list[int]:
         return np.flatnonzero(np.bincount(values >> shift)).tolist()
 

@@ -34,6 +34,9 @@ class Engine:
     def sorted(self, values: Any) -> Any:
         return self.numbers(sorted(values))
 
+    def fit_in(self, values: Any, bits: int) -> bool:
+        return not len(values) or bool(min(values) >= 0 and max(values) < 2**bits)
+
     def distinct_above(self, values: Any, shift: int) -> list[int]:
         """The values of the bits above ``shift``, in order."""
         return sorted({value >> shift for value in values})

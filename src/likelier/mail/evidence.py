@@ -10,11 +10,10 @@ from likelier.mail.messages import MODES, pieces
 from likelier.text.keys import keep_distinct, locate
 from likelier.text.scanner import TOKENS_A_BYTE, scan
 
-#: Of the mean evidence in the text, the header and the markup. Fitted to one user's past mail, the
-#: header would weigh most; but it tells where mail comes from, and that changes sooner than its words.
-PART_WEIGHTS = 1.0, 0.6, 0.2
-#: A part's mean is taken as if it had so many more tokens that say nothing.
-SILENT_TOKENS = 5
+#: For the text, the header and the markup: the weight of its mean evidence, and how many silent
+#: tokens that mean is taken to have besides. A header tells where mail comes from, which changes sooner
+#: than its words, and a new source matches few of its tokens. So it takes many to be believed.
+PARTS = (1.0, 6), (0.9, 40), (0.25, 10)
 
 
 class Tokens(NamedTuple):
@@ -22,12 +21,6 @@ class Tokens(NamedTuple):
 
     keys: Any
     ends: Any
-
-    @classmethod
-    def stored(cls, engine: Engine, blobs: Sequence[bytes]) -> "Tokens":
-        return cls(
-            engine.view(b"".join(blobs)), engine.numbers(accumulate(len(own) // 8 for own in blobs))
-        )
 
     def blobs(self) -> list[bytes]:
         return [
@@ -90,9 +83,9 @@ class Counts:
         sums = self.sums(tokens, is_spam)
         parts = (
             [
-                weight * total / (count + SILENT_TOKENS)
+                weight * total / (count + silent)
                 for total, count in zip(sums[at::6], sums[3 + at :: 6], strict=True)
             ]
-            for at, weight in enumerate(PART_WEIGHTS)
+            for at, (weight, silent) in enumerate(PARTS)
         )
         return list(map(sum, zip(*parts, strict=True)))

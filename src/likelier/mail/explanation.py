@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from likelier.mail.engines import Engine
-from likelier.mail.evidence import PART_WEIGHTS, SILENT_TOKENS, Tokens, scanned, segments_of
+from likelier.mail.evidence import PARTS, Tokens, scanned, segments_of
 from likelier.mail.judging import is_ready
 from likelier.mail.messages import PIECES, normal
 from likelier.mail.store import opened
@@ -34,8 +34,8 @@ def token_table(path: Path, raw: bytes) -> pl.DataFrame:
         return pl.DataFrame([("(prior)", None, state.spam, state.ham, 0.0)], _SCHEMA, orient="row")
     sums, text, rows = counts.sums(each), b"".join(segments), list[tuple[Any, ...]]()
     scales = [
-        state.calibration.slope * weight / (sum(sums[3 + part :: 6]) + SILENT_TOKENS)
-        for part, weight in enumerate(PART_WEIGHTS)
+        state.calibration.slope * weight / (sum(sums[3 + part :: 6]) + silent)
+        for part, (weight, silent) in enumerate(PARTS)
     ]
     for at, ((key, position), record) in enumerate(
         zip(firsts.items(), counts.places(each.keys), strict=True)

@@ -10,7 +10,7 @@ from likelier.mail.calibration import Calibration
 from likelier.mail.engines import WORTH_COMPILING, engine_for
 from likelier.mail.evidence import Tokens, segments_of, tokens_of
 from likelier.mail.messages import digest, normal
-from likelier.mail.store import Store, opened
+from likelier.mail.store import Store, as_tokens, opened
 
 _Tag = TypeVar("_Tag")
 
@@ -101,5 +101,5 @@ def fitted(store: Store) -> Calibration:
     labels, blobs = zip(*sample, strict=True)
     engine = engine_for(sum(map(len, blobs)) // 2)
     return Calibration.fit(
-        store.counts(engine).scores(Tokens.stored(engine, blobs), labels), labels
+        store.counts(engine).scores(as_tokens(engine, blobs), labels), labels
     )

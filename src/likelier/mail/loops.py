@@ -13,7 +13,7 @@ ADD, REMOVE = 0, 2
 #: Robinson's: a token's spam rate is drawn to 1/2 as if by so many messages.
 _STRENGTH = 0.02
 #: A rate nearer to 1/2 than this is no evidence.
-_LEAST_DEVIATION = 0.375
+_LEAST_DEVIATION = 0.45
 
 
 def weigh(
@@ -31,7 +31,7 @@ def weigh(
                 in_spam = (records[place + 1] >> 32) - less_spam
                 in_ham = (records[place + 1] & 0xFFFFFFFF) - less_ham
                 seen = in_spam + in_ham
-                if seen > 0:
+                if seen > 0 and in_spam >= 0 and in_ham >= 0:
                     rate = (_STRENGTH / 2 + seen * in_spam / (in_spam + in_ham * balance)) / (
                         _STRENGTH + seen
                     )

@@ -11,6 +11,8 @@ from likelier.text.scanner import FIELDS, PAIRS, SALT, TAGS, folded
 
 #: How much of each piece is read, in characters.
 _MOST = 20_000
+#: The parser recurses into parts, and some thousands deep it overflows the stack.
+_MOST_PARTS = 250
 #: The scanner's mode for each of the pieces that ``pieces`` gives.
 MODES = FIELDS | PAIRS, PAIRS | SALT, PAIRS, PAIRS | TAGS
 PIECES = "header", "subject", "body", "body"
@@ -24,6 +26,7 @@ _ADDED = re.compile(
 )
 _HAS_HEADER = re.compile(rb"[!-9;-~]+[ \t]*:")
 _QUOTED_FROM = re.compile(rb"\n>+From ")
+_SCAFFOLD = re.compile(rb"\n(?:--|content-)[^\n]*", re.IGNORECASE)
 _BASE64 = re.compile(rb"\n\n((?:[A-Za-z0-9+/]{4}){4}[A-Za-z0-9+/\n]*)")
 
 
@@ -52,6 +55,8 @@ def pieces(header: bytes, body: bytes) -> tuple[bytes, bytes, bytes, bytes]:
     """The header, the subject, plain text and HTML, for the scanner."""
     if not _HAS_HEADER.match(header):  # It may all be text.
         return _raw(header, b"\n\n" + header + body)
+    if body.count(b"\n--") > _MOST_PARTS and body.lower().count(b"content-type") > _MOST_PARTS:
+        return _raw(header, body)
     try:
         mail = parse_email(header + body, mode="lazy")
         subject, plain, html = mail.subject, "\n".join(mail.text_plain), "\n".join(mail.text_html)
@@ -72,7 +77,7 @@ def _folded(raw: bytes) -> bytes:
 
 def _raw(header: bytes, body: bytes, subject: str = "") -> tuple[bytes, bytes, bytes, bytes]:
     """What the parser rejects, with as much of any base64 as can be decoded."""
-    decoded = []
+    decoded, body = [], _SCAFFOLD.sub(b"", body[: 50 * _MOST])
     for run in _BASE64.findall(body[: 4 * _MOST]):
         with suppress(binascii.Error):
             run = run.replace(b"\n", b"")

@@ -9,6 +9,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,6 +85,25 @@ def opened(path: Path, *, writing: bool = False) -> Iterator["Store"]:
         raise LikelierError(f"Cannot use the mail store {path}: {cause}.") from error
 
 
+def _require(is_sound: object) -> None:
+    """The compiled loops trust what the store gives them."""
+    if not is_sound:
+        raise sqlite3.DatabaseError("it is damaged")
+
+
+def _numbers(engine: Engine, blobs: Sequence[bytes], width: int) -> Any:
+    """Records of so many numbers, end to end. Each starts with a key."""
+    _require({*map(type, blobs)} <= {bytes} and not any(own % (8 * width) for own in {*map(len, blobs)}))
+    numbers = engine.view(b"".join(blobs))
+    _require(engine.fit_in(numbers[::width], KEY_BITS))
+    return numbers
+
+
+def as_tokens(engine: Engine, blobs: Sequence[bytes]) -> Tokens:
+    keys = _numbers(engine, blobs, 1)
+    return Tokens(keys, engine.numbers(accumulate(len(own) // 8 for own in blobs)))
+
+
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._run, self._run_many = connection.execute, connection.executemany
@@ -100,7 +120,9 @@ class Store:
 
     @property
     def state(self) -> State:
-        spam, ham, changes, *line = self._run("SELECT * FROM state").fetchone()
+        row = self._run("SELECT * FROM state").fetchone() or ()
+        _require([*map(type, row)] == [int, int, int, float, float])
+        spam, ham, changes, *line = row
         return State(spam, ham, changes, Calibration(*line))
 
     @property
@@ -116,23 +138,21 @@ class Store:
     def _counts(self, engine: Engine, shelves: list[int] | None) -> Counts:
         some = shelves is not None and len(shelves) < 30_000
         which = f"WHERE id IN ({','.join(map(str, shelves or ()))})" if some else ""
-        content = b"".join(
-            [row[0] for row in self._run(f"SELECT records FROM shelves {which} ORDER BY id")]
-        )
-        if len(content) % 16:
-            raise sqlite3.DatabaseError("it is damaged")
-        return Counts(engine, engine.view(content), *self.state[:2])
+        blobs = [row[0] for row in self._run(f"SELECT records FROM shelves {which} ORDER BY id")]
+        return Counts(engine, _numbers(engine, blobs, 2), *self.state[:2])
 
     def known(self, digest: bytes) -> tuple[int, bytes] | None:
         """Whether a message was learnt as spam, and its tokens then."""
-        found = self._run("SELECT is_spam, tokens FROM messages WHERE digest = ?", (digest,))
-        return found.fetchone()  # type: ignore[no-any-return]
+        return next(iter(self._messages("WHERE digest = ?", digest)), None)
 
     def sample(self, most: int) -> list[tuple[int, bytes]]:
         """Digests are as good as random, and the same whatever the order of training."""
-        return self._run(
-            "SELECT is_spam, tokens FROM messages ORDER BY digest LIMIT ?", (most,)
-        ).fetchall()
+        return self._messages("ORDER BY digest LIMIT ?", most)
+
+    def _messages(self, which: str, value: object) -> list[tuple[int, bytes]]:
+        rows = self._run(f"SELECT is_spam, tokens FROM messages {which}", (value,)).fetchall()
+        _require(all(label in {0, 1} and isinstance(tokens, bytes) for label, tokens in rows))
+        return rows
 
     def calibrate(self, line: Calibration) -> None:
         self._run("UPDATE state SET changes = 0, intercept = ?, slope = ?", line)
@@ -153,7 +173,7 @@ class Store:
             "UPDATE state SET spam = spam + ?, ham = ham + ?, changes = changes + ?",
             (spam, len(added) - len(removed) - spam, len(added) + len(removed)),
         )
-        keys, ends = Tokens.stored(engine, [own[2] for own in (*removed, *added)])
+        keys, ends = as_tokens(engine, [own[2] for own in (*removed, *added)])
         actions = [loops.REMOVE + own[1] for own in removed] + [loops.ADD + own[1] for own in added]
         engine(
             loops.as_changes,

@@ -11,15 +11,16 @@ import polars as pl
 from likelier.core import threads
 from likelier.core.arrays import Codes, Flags, Floats, Ints, offsets_of
 from likelier.core.envelope import require
-from likelier.core.jit import kernel
+from likelier.core.jit import allow_steps, kernel
 from likelier.summaries.document_kernels import count_tokens
 from likelier.summaries.groups import Numbering
 from likelier.summaries.moments import ROUNDING
 from likelier.text.keys import keep_distinct, locate
-from likelier.text.scanner import KEY_BITS, TOKENS_A_BYTE, folded, scan
+from likelier.text.scanner import STEPS, KEY_BITS, TOKENS_A_BYTE, folded, scan
 
 #: The compiled form of a loop that also runs as plain Python.
 compiled = cache(kernel)
+allow_steps(STEPS)
 
 _CHUNK_BYTES = 2**18
 

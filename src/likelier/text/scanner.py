@@ -19,7 +19,8 @@ KEY_BITS = 60
 #: No byte gives more tokens than this.
 TOKENS_A_BYTE = 3
 
-_MASK, _MIXER, _ORIGIN = 2**KEY_BITS - 1, 0x09E3779B97F4A7C5, 0x0BF29CE484222325
+# No product may pass 63 bits, where compiled code is undefined. So hashes work on halves of 30.
+_LOW, _MIXER, _OTHER_MIXER, _ORIGIN = 2**30 - 1, 0x278DDE6F, 0x2FD611DB, 0x0BF29CE484222325
 _LONGEST_WORD = 100
 # A character parts words, is a letter, is a word by itself, is one in a script without spaces, or
 # cannot be seen. Past ASCII, each kind holds from the code point before it on.
@@ -46,6 +47,25 @@ def folded(text: str) -> bytes:
     return text.encode(errors="replace")
 
 
+def mixed(state: int, value: int) -> int:
+    """Both together, times a 60-bit odd number modulo 2**60, with the high half folded in."""
+    low, high = (state ^ value) & _LOW, (state ^ value) >> 30
+    product = low * _MIXER
+    high = (product >> 30) + high * _MIXER + low * _OTHER_MIXER & _LOW
+    return high << 30 | (product ^ high) & _LOW
+
+
+def emit(keys: Any, spans: Any, count: int, key: int, start: int, stop: int, flag: int) -> int:
+    keys[count] = key
+    if len(spans):
+        spans[3 * count], spans[3 * count + 1], spans[3 * count + 2] = start, stop, flag
+    return count + 1
+
+
+#: What ``scan`` calls.
+STEPS = mixed, emit
+
+
 def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -> int:
     """Write the tokens of each segment, and in ``ends`` how many there are so far.
 
@@ -53,17 +73,6 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
     token starts and stops, and the flag that made it.
     """
     count = 0
-
-    def mixed(state: int, value: int) -> int:
-        product: int = (state ^ value) * _MIXER & _MASK
-        return product ^ product >> 31
-
-    def emit(count: int, key: int, start: int, stop: int, flag: int) -> int:
-        keys[count] = key
-        if len(spans):
-            spans[3 * count], spans[3 * count + 1], spans[3 * count + 2] = start, stop, flag
-        return count + 1
-
     for segment in range(len(modes)):
         at, last, mode = bounds[segment], bounds[segment + 1], modes[segment]
         salt, named = mixed(_ORIGIN, mode // SALT), not mode & FIELDS
@@ -74,15 +83,16 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
             if not named:
                 salt, previous, named = _ORIGIN, -1, True
                 while at < last and data[at] != 58 and data[at] != 10:
-                    salt, at = mixed(salt, data[at] | 32), at + 1
+                    salt = mixed(salt, data[at] | 32)
+                    at += 1
                 continue
             start, word, shape, kind, width = at, salt, salt, _GAP, 0
             while at < last:
                 point, width = int(data[at]), 1
                 if 97 <= point | 32 <= 122:
                     point |= 32
-                    word, at = (word ^ point) * _MIXER & _MASK, at + 1
-                    shape = (shape ^ point) * _MIXER & _MASK
+                    word, at = (word & _LOW) * _MIXER + (word >> 30) + point, at + 1
+                    shape = (shape & _LOW) * _MIXER + (shape >> 30) + point
                     continue
                 kind = _LETTER if 48 <= point <= 57 else _SIGN if point == 36 else _GAP
                 if point >= 192:
@@ -99,8 +109,8 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
                     continue
                 if kind in (_GAP, _UNSEEN) or (kind != _LETTER and at > start):
                     break
-                word, at = (word ^ point) * _MIXER & _MASK, at + width
-                shape = (shape ^ (48 if 48 <= point <= 57 else point)) * _MIXER & _MASK
+                word, at = (word & _LOW) * _MIXER + (word >> 30) + point, at + width
+                shape = (shape & _LOW) * _MIXER + (shape >> 30) + (48 if 48 <= point <= 57 else point)
                 if kind != _LETTER:
                     break
             if at == start:
@@ -115,12 +125,11 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
             elif at - start <= _LONGEST_WORD:
                 unspaced = kind == _UNSPACED and at - start == width and data[start] >= 224
                 key = mixed(word, 0)
-                count = emit(count, key & -4 | part, start, at, 0)
+                count = emit(keys, spans, count, key & -4 | part, start, at, 0)
                 if mode & SHAPES and shape != word:
-                    count = emit(count, mixed(shape, 2) & -4 | part, start, at, SHAPES)
+                    count = emit(keys, spans, count, mixed(shape, 2) & -4 | part, start, at, SHAPES)
                 if previous >= 0 and (mode & PAIRS or (joins and unspaced)):
-                    count = emit(
-                        count, mixed(mixed(previous, 3), key) & -4 | part, before, at, PAIRS
+                    count = emit(keys, spans, count, mixed(mixed(previous, 3), key) & -4 | part, before, at, PAIRS
                     )
                 previous, before, joins = key, start, unspaced
         ends[segment] = count
