@@ -44,16 +44,16 @@ def _write(scratch, **boxes):
         (scratch / name).write_bytes(b"".join(own))
 
 
-def _train_bogofilter(scratch):
+def _train_bogofilter(scratch, spam="spam", ham="ham"):
     shutil.rmtree(scratch / "bogo", ignore_errors=True)
-    for flag, box in ("-s", "spam"), ("-n", "ham"):
+    for flag, box in ("-s", spam), ("-n", ham):
         _run(["bogofilter", "-C", "-d", "bogo", flag], scratch, box)
 
 
-def _train(scratch):
+def _train(scratch, spam="spam", ham="ham"):
     (scratch / "mail.db").unlink(missing_ok=True)
     _run(
-        [SCRIPTS / "likelier", "mail", "train", "--db", ".", "--spam", "spam", "--ham", "ham"],
+        [SCRIPTS / "likelier", "mail", "train", "--db", ".", "--spam", spam, "--ham", ham],
         scratch,
     )
 
@@ -128,7 +128,17 @@ def speed(folder):
             partial(partial, _run, scratch=scratch),
         )
         theirs, bare = ["bogofilter", "-C", "-d", "bogo"], run([sys.executable, "-c", "pass"])
+        copies = np.array(
+            [b"%b\nCopy %d\n\n" % (own, copy) for copy in range(5) for own in mail], object
+        )
+        _write(scratch, spams=copies[np.tile(is_spam, 5)], hams=copies[~np.tile(is_spam, 5)])
         jobs = {
+            "Training on 30,230: five numbered copies of each": (
+                "bogofilter",
+                2,
+                partial(_train, scratch, "spams", "hams"),
+                partial(_train_bogofilter, scratch, "spams", "hams"),
+            ),
             "Training on 4,030 messages": (
                 "bogofilter",
                 4,

@@ -39,5 +39,7 @@ def test_the_example_files_come_from_their_script(tmp_path):
     runpy.run_path(str(ROOT / "examples" / "make_examples.py"))["main"](tmp_path)
     written = {file.name: file.read_text() for file in tmp_path.iterdir()}
     assert written == {
-        file.name: file.read_text() for file in ROOT.glob("examples/*") if file.suffix in {".csv", ".mbox"}
+        file.name: file.read_text()
+        for file in ROOT.glob("examples/*")
+        if file.suffix in {".csv", ".mbox"}
     }

@@ -13,14 +13,22 @@ import likelier as lk
 
 def peer(model, known, new):
     counter = CountVectorizer(token_pattern=r"\w+")
-    return make_pipeline(counter, model).fit(known["request"], known["team"]).predict_proba(new["request"])
+    return (
+        make_pipeline(counter, model)
+        .fit(known["request"], known["team"])
+        .predict_proba(new["request"])
+    )
 
 
-@pytest.mark.parametrize(("numeric", "Theirs"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)])
+@pytest.mark.parametrize(
+    ("numeric", "Theirs"), [("multinomial", MultinomialNB), ("bernoulli", BernoulliNB)]
+)
 def test_naive_bayes_is_the_textbook_model(tickets, numeric, Theirs):
     known = tickets[:600].select("request", "team")
     new = tickets[600:].with_columns(pl.col("request").str.to_uppercase() + ", unheard!")
-    model = lk.NaiveBayes.fit(known, "team", text="request", numeric={"request": numeric}, alpha=0.5)
+    model = lk.NaiveBayes.fit(
+        known, "team", text="request", numeric={"request": numeric}, alpha=0.5
+    )
     assert_allclose(model.predict_proba(new), peer(Theirs(alpha=0.5), known, new), rtol=1e-9)
 
 
@@ -78,15 +86,20 @@ def test_a_weight_is_a_repeated_row(Model, tickets, random):
 
 
 def test_naive_bayes_merges_exactly(tickets, small_batches):
-    tickets = pl.concat([tickets] * 3).with_columns(pl.format("{} n{}", "request", pl.row_index() // 9))
+    tickets = pl.concat([tickets] * 3).with_columns(
+        pl.format("{} n{}", "request", pl.row_index() // 9)
+    )
     first, second, both = (
-        lk.NaiveBayes.fit(own, "team", text="request") for own in (tickets[:500], tickets[500:], tickets)
+        lk.NaiveBayes.fit(own, "team", text="request")
+        for own in (tickets[:500], tickets[500:], tickets)
     )
     assert_allclose((first + second).predict_proba(tickets), both.predict_proba(tickets))
     assert_allclose((both - second).predict_proba(tickets), first.predict_proba(tickets))
 
 
-def test_a_model_comes_back_whole_from_a_file_and_without_the_words(Model, tickets, saved, tmp_path):
+def test_a_model_comes_back_whole_from_a_file_and_without_the_words(
+    Model, tickets, saved, tmp_path
+):
     model = Model.fit(saved(tickets), "team")
     model.save(tmp_path / "model.json")
     assert "parcel" not in (tmp_path / "model.json").read_text()

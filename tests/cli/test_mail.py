@@ -3,7 +3,9 @@ from pathlib import Path
 
 
 def test_from_training_to_verdicts(run):
-    told = run("mail train --spam junk.mbox --ham - --db mail.db", input=Path("kept.mbox").read_bytes())
+    told = run(
+        "mail train --spam junk.mbox --ham - --db mail.db", input=Path("kept.mbox").read_bytes()
+    )
     assert told.stdout == "Learnt 120 messages. The store has 60 spam and 60 ham.\n"
     rows = json.loads(run("mail classify new.mbox --db mail.db --json").stdout)
     assert [own["source"] for own in rows] == [f"new.mbox:{own}" for own in range(1, 5)]

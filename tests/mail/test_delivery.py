@@ -11,7 +11,9 @@ import pytest
 import likelier as lk
 from likelier.mail.messages import with_verdict
 
-OURS = re.compile(rb"X-Bogosity: (Spam|Ham|Unsure), tests=bogofilter, spamicity=[01]\.\d{6}, \S+?\r?\n")
+OURS = re.compile(
+    rb"X-Bogosity: (Spam|Ham|Unsure), tests=bogofilter, spamicity=[01]\.\d{6}, \S+?\r?\n"
+)
 
 
 def test_exit_codes(deliver, spam, ham):
@@ -19,12 +21,22 @@ def test_exit_codes(deliver, spam, ham):
     assert [deliver("", own).returncode for own in mail] == [0, 1, 2]
     assert [deliver("-e", own).returncode for own in mail] == [0, 0, 0]
     assert deliver("-t", spam[0]).stdout.startswith(b"Y ")
-    assert [own[:1] for own in deliver("-M -T", spam[0] + ham[0]).stdout.splitlines()] == [b"S", b"H"]
+    assert [own[:1] for own in deliver("-M -T", spam[0] + ham[0]).stdout.splitlines()] == [
+        b"S",
+        b"H",
+    ]
 
 
 @pytest.mark.parametrize(
     "message",
-    [b"", b"\n", b"A: b", b"A: b\n", b"A: b\r\n\r\n\0\xff\r", b"A: b\n\nX-Bogosity: Ham\n\nFrom x\nB: c"],
+    [
+        b"",
+        b"\n",
+        b"A: b",
+        b"A: b\n",
+        b"A: b\r\n\r\n\0\xff\r",
+        b"A: b\n\nX-Bogosity: Ham\n\nFrom x\nB: c",
+    ],
 )
 def test_a_message_passes_byte_for_byte(deliver, message):
     assert OURS.subn(b"", deliver("-p", message).stdout) == (message, 1)

@@ -14,7 +14,9 @@ def tokens(text, mode=0):
     data = folded(text)
     keys, spans = [0] * TOKENS_A_BYTE * len(data), [0] * 3 * TOKENS_A_BYTE * len(data)
     count = scan(data, [0, len(data)], [mode], keys, spans, [0])
-    return [(data[spans[3 * at] : spans[3 * at + 1]].decode().lower(), keys[at]) for at in range(count)]
+    return [
+        (data[spans[3 * at] : spans[3 * at + 1]].decode().lower(), keys[at]) for at in range(count)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from likelier.core.arrays import Codes, Floats, Ints
-from likelier.core.instructions import at, popcount, prefetch, signed
+from likelier.core.instructions import MIXER, at, popcount, prefetch, signed
 from likelier.core.jit import bare_kernel, step
 
 ALL, CLOSED, MAXIMAL = range(3)
@@ -52,7 +52,6 @@ NODE = np.dtype([(name, np.int64) for name in (
 #: Word operations that take as long as one visit to an entry of a row.
 _WORDS_AN_ENTRY = 6
 _MERGED_FROM = 96
-_MIXER = 0x9E3779B97F4A7C15 - 2**64
 
 
 class Query(NamedTuple):
@@ -157,16 +156,17 @@ def _merge(space: Space, node: Any, copy: int, rows: int, starts: int) -> int:
             cells[at(table + slot)] = END
     kept, entries, cell = 0, 0, copy
     for row in range(rows):
-        start, mixed = cell, 0
+        start, mixed = cell, at(0)
         while cells[at(cell)] != END:
-            mixed += (signed(cells[at(cell)]) + 1) ** 3 * _MIXER
-            mixed ^= mixed >> 29
+            item = at(cells[at(cell)]) + at(1)
+            mixed += item * item * item * MIXER
+            mixed ^= mixed >> at(29)
             cell += 1
         cell += 1
         if cell - start < 3 or cells[at(start)] >= node.open:
             continue
         if slots:
-            slot = (mixed * _MIXER >> 32) & (slots - 1)
+            slot = signed(mixed * MIXER >> at(32)) & (slots - 1)
             while cells[at(table + slot)] != END:
                 twin = cells[at(table + slot)]
                 other, same = signed(cells[at(starts + twin)]), 0

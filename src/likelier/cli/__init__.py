@@ -1,5 +1,7 @@
 """The ``likelier`` command. Its modules import numerical libraries only once a command runs."""
 
+import atexit
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -67,6 +69,9 @@ def likelier() -> None:
 def main() -> None:
     # No command needs BLAS threads, and starting them costs time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The libraries make many lasting objects. Searching them for cycles slows the start and the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in sys.stdout, sys.stderr:  # A terminal that lacks a character shows its code.
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

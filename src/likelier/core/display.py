@@ -19,6 +19,10 @@ def _cell(value: object, digits: int = 3) -> str:
         return ""
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
+    while (
+        isinstance(value, float) and 0.99 < value < 1 and digits < 6 and round(value, digits) == 1
+    ):
+        digits += 1  # It may be a probability, and 1 would read as certain.
     return figure(value, digits) if isinstance(value, float) else printable(str(value))
 
 

@@ -38,6 +38,9 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 #: of a variable that is given both kinds, so conversions are spelt out.
 at: Callable[[Any], int] = np.uint64  # type: ignore[assignment]
 signed: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+#: Multiplying by this scatters a key's bits. It is unsigned, as the key must be: the compiler takes it
+#: that signed numbers never overflow, and may drop a product that does.
+MIXER = at(0x9E3779B97F4A7C15)
 #: How many bits of a word are set.
 popcount: Callable[[Any], int] = intrinsic(_popcount)
 float_from_bits: Callable[[Any], float] = intrinsic(_float_from_bits)

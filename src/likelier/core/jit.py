@@ -71,7 +71,7 @@ def step(function: _Function) -> _Function:
 def allow_steps(functions: Iterable[Callable[..., Any]]) -> None:
     """Let kernels call these, which stay plain Python for other callers."""
     for function in functions:
-        register_jitable(_nrt=False, forceinline=True)(function)  # type: ignore[no-untyped-call]
+        register_jitable(_nrt=False, forceinline=True)(function)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

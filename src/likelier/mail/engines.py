@@ -22,7 +22,7 @@ class Engine:
     def text(self, content: bytes) -> Any:
         return content
 
-    def view(self, content: bytes) -> Any:
+    def view(self, content: bytearray) -> Any:
         return memoryview(content).cast("q")
 
     def zeros(self, count: int, kind: Any = "q") -> Any:
@@ -32,13 +32,14 @@ class Engine:
         return memoryview(array("q", values))
 
     def sorted(self, values: Any) -> Any:
+        """The values given may be overwritten."""
         return self.numbers(sorted(values))
 
     def fit_in(self, values: Any, bits: int) -> bool:
         return not len(values) or bool(min(values) >= 0 and max(values) < 2**bits)
 
     def distinct_above(self, values: Any, shift: int) -> list[int]:
-        """The values of the bits above ``shift``, in order."""
+        """The values of the bits above ``shift``, in order. Compiled, it needs sorted values."""
         return sorted({value >> shift for value in values})
 
     def index(self, records: Any) -> tuple[Any, int]:

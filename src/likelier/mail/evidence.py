@@ -10,10 +10,11 @@ from likelier.mail.messages import MODES, pieces
 from likelier.text.keys import keep_distinct, locate
 from likelier.text.scanner import TOKENS_A_BYTE, scan
 
-#: For the text, the header and the markup: the weight of its mean evidence, and how many silent
-#: tokens that mean is taken to have besides. A header tells where mail comes from, which changes sooner
-#: than its words, and a new source matches few of its tokens. So it takes many to be believed.
-PARTS = (1.0, 6), (0.9, 40), (0.25, 10)
+#: The weights of the mean evidence in the text, the header and the markup. A header tells where mail
+#: comes from, which changes sooner than its words.
+PARTS = 1.0, 0.5, 0.25
+#: Each mean is taken to have so many silent tokens besides, so that a few telling ones count for less.
+SILENT = 10
 
 
 class Tokens(NamedTuple):
@@ -83,9 +84,9 @@ class Counts:
         sums = self.sums(tokens, is_spam)
         parts = (
             [
-                weight * total / (count + silent)
+                weight * total / (count + SILENT)
                 for total, count in zip(sums[at::6], sums[3 + at :: 6], strict=True)
             ]
-            for at, (weight, silent) in enumerate(PARTS)
+            for at, weight in enumerate(PARTS)
         )
         return list(map(sum, zip(*parts, strict=True)))

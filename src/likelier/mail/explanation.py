@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from likelier.mail.engines import Engine
-from likelier.mail.evidence import PARTS, Tokens, scanned, segments_of
+from likelier.mail.evidence import PARTS, SILENT, Tokens, scanned, segments_of
 from likelier.mail.judging import is_ready
 from likelier.mail.messages import PIECES, normal
 from likelier.mail.store import opened
@@ -34,8 +34,8 @@ def token_table(path: Path, raw: bytes) -> pl.DataFrame:
         return pl.DataFrame([("(prior)", None, state.spam, state.ham, 0.0)], _SCHEMA, orient="row")
     sums, text, rows = counts.sums(each), b"".join(segments), list[tuple[Any, ...]]()
     scales = [
-        state.calibration.slope * weight / (sum(sums[3 + part :: 6]) + silent)
-        for part, (weight, silent) in enumerate(PARTS)
+        state.calibration.slope * weight / (sum(sums[3 + part :: 6]) + SILENT)
+        for part, weight in enumerate(PARTS)
     ]
     for at, ((key, position), record) in enumerate(
         zip(firsts.items(), counts.places(each.keys), strict=True)
@@ -44,9 +44,8 @@ def token_table(path: Path, raw: bytes) -> pl.DataFrame:
             start, stop = spans[3 * position : 3 * position + 2]
             place = "markup" if part == MARKUP else PIECES[bisect_right(ends, position)]
             if part == HEADER:
-                place = _words(
-                    (re.findall(rb"(?m)^[!-9;-~]+:", text[: start + 1]) or [b"header"])[-1]
-                )
+                names = re.findall(rb"(?m)^([!-9;-~]+):", text[: start + 1])
+                place = _words(b"".join(names[-1:]) + b" header")
             words = _words(re.sub(rb"<\S[^>]*>", b" ", text[start:stop]))
             rows.append(
                 (

@@ -8,7 +8,7 @@ from typing import TypeVar
 from likelier.core import progress
 from likelier.mail.calibration import Calibration
 from likelier.mail.engines import WORTH_COMPILING, engine_for
-from likelier.mail.evidence import Tokens, segments_of, tokens_of
+from likelier.mail.evidence import segments_of, tokens_of
 from likelier.mail.messages import digest, normal
 from likelier.mail.store import Store, as_tokens, opened
 
@@ -100,6 +100,4 @@ def fitted(store: Store) -> Calibration:
         return Calibration()
     labels, blobs = zip(*sample, strict=True)
     engine = engine_for(sum(map(len, blobs)) // 2)
-    return Calibration.fit(
-        store.counts(engine).scores(as_tokens(engine, blobs), labels), labels
-    )
+    return Calibration.fit(store.counts(engine).scores(as_tokens(engine, blobs), labels), labels)

@@ -93,8 +93,10 @@ def _require(is_sound: object) -> None:
 
 def _numbers(engine: Engine, blobs: Sequence[bytes], width: int) -> Any:
     """Records of so many numbers, end to end. Each starts with a key."""
-    _require({*map(type, blobs)} <= {bytes} and not any(own % (8 * width) for own in {*map(len, blobs)}))
-    numbers = engine.view(b"".join(blobs))
+    _require(
+        {*map(type, blobs)} <= {bytes} and not any(own % (8 * width) for own in {*map(len, blobs)})
+    )
+    numbers = engine.view(bytearray().join(blobs))
     _require(engine.fit_in(numbers[::width], KEY_BITS))
     return numbers
 
@@ -120,7 +122,7 @@ class Store:
 
     @property
     def state(self) -> State:
-        row = self._run("SELECT * FROM state").fetchone() or ()
+        row: tuple[Any, ...] = self._run("SELECT * FROM state").fetchone() or ()
         _require([*map(type, row)] == [int, int, int, float, float])
         spam, ham, changes, *line = row
         return State(spam, ham, changes, Calibration(*line))

@@ -1,6 +1,5 @@
 """A column of text as tokens, and their counts by class."""
 
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -11,25 +10,14 @@ import polars as pl
 from likelier.core import threads
 from likelier.core.arrays import Codes, Flags, Floats, Ints, offsets_of
 from likelier.core.envelope import require
-from likelier.core.jit import allow_steps, kernel
 from likelier.summaries.document_kernels import count_tokens
 from likelier.summaries.groups import Numbering
 from likelier.summaries.moments import ROUNDING
+from likelier.text.compiled import compiled
 from likelier.text.keys import keep_distinct, locate
-from likelier.text.scanner import STEPS, KEY_BITS, TOKENS_A_BYTE, folded, scan
-
-#: The compiled form of a loop that also runs as plain Python.
-compiled = cache(kernel)
-allow_steps(STEPS)
+from likelier.text.scanner import KEY_BITS, TOKENS_A_BYTE, folded, scan
 
 _CHUNK_BYTES = 2**18
-
-
-def index_of(keys: Ints) -> tuple[Ints, int]:
-    """For sorted keys, the ``starts`` and ``shift`` with which ``locate`` takes about one step."""
-    bits = max(len(keys).bit_length(), 1)
-    sizes = np.bincount(keys >> KEY_BITS - bits, minlength=2**bits + 1)
-    return offsets_of(sizes), KEY_BITS - bits
 
 
 class Scanned(NamedTuple):

@@ -1,16 +1,14 @@
 """Kernels that number groups and add up their rows. Callers make room for every code."""
 
 from likelier.core.arrays import Codes, Floats, Ints
-from likelier.core.instructions import at, prefetch
+from likelier.core.instructions import MIXER, at, prefetch
 from likelier.core.jit import bare_kernel, step
-
-_MIXER = 0x9E3779B97F4A7C15 - 2**64
 
 
 @step
 def _home(key: int, slots: Ints) -> int:
-    mixed = (key ^ key >> 32) * _MIXER
-    return (at(mixed) >> at(32)) * at(len(slots)) >> at(32)
+    mixed = at(key ^ key >> 32) * MIXER
+    return (mixed >> at(32)) * at(len(slots)) >> at(32)
 
 
 @bare_kernel

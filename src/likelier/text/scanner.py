@@ -110,7 +110,9 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
                 if kind in (_GAP, _UNSEEN) or (kind != _LETTER and at > start):
                     break
                 word, at = (word & _LOW) * _MIXER + (word >> 30) + point, at + width
-                shape = (shape & _LOW) * _MIXER + (shape >> 30) + (48 if 48 <= point <= 57 else point)
+                shape = (
+                    (shape & _LOW) * _MIXER + (shape >> 30) + (48 if 48 <= point <= 57 else point)
+                )
                 if kind != _LETTER:
                     break
             if at == start:
@@ -129,7 +131,14 @@ def scan(data: Any, bounds: Any, modes: Any, keys: Any, spans: Any, ends: Any) -
                 if mode & SHAPES and shape != word:
                     count = emit(keys, spans, count, mixed(shape, 2) & -4 | part, start, at, SHAPES)
                 if previous >= 0 and (mode & PAIRS or (joins and unspaced)):
-                    count = emit(keys, spans, count, mixed(mixed(previous, 3), key) & -4 | part, before, at, PAIRS
+                    count = emit(
+                        keys,
+                        spans,
+                        count,
+                        mixed(mixed(previous, 3), key) & -4 | part,
+                        before,
+                        at,
+                        PAIRS,
                     )
                 previous, before, joins = key, start, unspaced
         ends[segment] = count
