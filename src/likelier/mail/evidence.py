@@ -61,9 +61,9 @@ class Counts:
         self.engine, self.records, self.spam, self.ham = engine, records, spam, ham
         self._index = engine.index(records)
 
-    def places(self, keys: Any, drop: int = 0) -> Any:
+    def places(self, keys: Any) -> Any:
         places = self.engine.zeros(len(keys))
-        self.engine(locate, self.records, 2, *self._index, keys, drop, places)
+        self.engine(locate, self.records, 2, *self._index, keys, places)
         return places
 
     def sums(self, tokens: Tokens, is_spam: Sequence[int] | None = None) -> list[float]:

@@ -1,9 +1,10 @@
 """Adding messages to a store and taking them out, exactly."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from likelier.core import progress
 from likelier.mail.calibration import Calibration
@@ -12,7 +13,10 @@ from likelier.mail.evidence import segments_of, tokens_of
 from likelier.mail.messages import digest, normal
 from likelier.mail.store import Store, as_tokens, opened
 
-_Tag = TypeVar("_Tag")
+_Item = TypeVar("_Item")
+_Answer = TypeVar("_Answer")
+#: A digest, whether it is spam, and its tokens.
+_Message = tuple[bytes, int, bytes]
 
 _CALIBRATION_MESSAGES = 4000
 #: Up to so many messages, calibrating after every change costs little.
@@ -21,7 +25,9 @@ _FEW_MESSAGES = 200
 _TRANSACTION_BYTES = 100_000_000
 
 
-def in_chunks(mail: Iterable[tuple[_Tag, bytes]]) -> Iterator[tuple[list[tuple[_Tag, bytes]], int]]:
+def in_chunks(
+    mail: Iterable[tuple[_Item, bytes]],
+) -> Iterator[tuple[list[tuple[_Item, bytes]], int]]:
     """With the bytes so far, by which a full first chunk is worth compiling for."""
     chunk, size, total = [], 0, 0
     for tagged in mail:
@@ -37,26 +43,56 @@ def in_chunks(mail: Iterable[tuple[_Tag, bytes]]) -> Iterator[tuple[list[tuple[_
 
 def learn(path: Path, mail: Iterable[tuple[int, bytes]], *, relabel: bool = True) -> Counter[str]:
     """Learn messages as spam (1) or ham (0); count those "added", "moved" and "known"."""
-    outcomes = Counter[str]()
-    waiting: list[tuple[bytes, int, bytes]] = []
-    size = total = 0
-    for chunk, total in in_chunks(mail):
-        messages = [normal(raw) for _, raw in chunk]
-        blobs = tokens_of(engine_for(total), segments_of(messages)).blobs()
-        waiting += zip(
-            (digest(*own) for own in messages), (own[0] for own in chunk), blobs, strict=True
-        )
-        if (size := size + sum(map(len, blobs))) > _TRANSACTION_BYTES:
-            outcomes += _commit(path, waiting, total, relabel=relabel)
-            waiting, size = [], 0
-    return outcomes + _commit(path, waiting, total, relabel=relabel) if waiting else outcomes
+    parsed = (_parsed(*own) for own in in_chunks(mail))
+    transactions = _gathered(_overlapped(_tokenized, parsed))
+    return sum(
+        _overlapped(lambda own: _commit(path, *own, relabel=relabel), transactions), Counter()
+    )
 
 
-def _commit(
-    path: Path, messages: list[tuple[bytes, int, bytes]], size: int, *, relabel: bool
-) -> Counter[str]:
+def _overlapped(work: Callable[[_Item], _Answer], items: Iterator[_Item]) -> Iterator[_Answer]:
+    """Work on each item while the next is made. One alone is not worth loading threads for."""
+    if len(first := list(islice(items, 2))) < 2:
+        return map(work, first)
+    from likelier.core.threads import ahead
+
+    return ahead(work, chain((first.pop(0) for _ in range(2)), items), 1)
+
+
+class _Parsed(NamedTuple):
+    labels: list[int]
+    messages: list[tuple[bytes, bytes]]
+    segments: list[bytes]
+    size: int
+
+
+def _parsed(chunk: list[tuple[int, bytes]], size: int) -> _Parsed:
+    messages = [normal(raw) for _, raw in chunk]
+    return _Parsed([label for label, _ in chunk], messages, segments_of(messages), size)
+
+
+def _tokenized(chunk: _Parsed) -> tuple[list[_Message], int]:
+    blobs = tokens_of(engine_for(chunk.size), chunk.segments).blobs()
+    digests = (digest(*own) for own in chunk.messages)
+    return list(zip(digests, chunk.labels, blobs, strict=True)), chunk.size
+
+
+def _gathered(
+    chunks: Iterable[tuple[list[_Message], int]],
+) -> Iterator[tuple[list[_Message], int]]:
+    waiting, held, size = list[_Message](), 0, 0
+    for messages, size in chunks:
+        waiting += messages
+        if (held := held + sum(len(own[2]) for own in messages)) > _TRANSACTION_BYTES:
+            yield waiting, size
+            waiting, held = [], 0
+    if waiting:
+        yield waiting, size
+
+
+def _commit(path: Path, messages: list[_Message], size: int, *, relabel: bool) -> Counter[str]:
     outcomes, removed = Counter[str](), []
-    added: dict[bytes, tuple[bytes, int, bytes]] = {}
+    added: dict[bytes, _Message] = {}
     with opened(path, writing=True) as store:
         for own in messages:
             known = added[own[0]][1:] if own[0] in added else store.known(own[0])
@@ -75,7 +111,7 @@ def _commit(
 def forget(path: Path, mail: Iterable[tuple[int | None, bytes]]) -> Counter[str]:
     """Take out messages that were learnt with that label, or any; count "removed" and "unknown"."""
     wanted = [(digest(*normal(raw)), label) for label, raw in mail]
-    removed: dict[bytes, tuple[bytes, int, bytes]] = {}
+    removed: dict[bytes, _Message] = {}
     with opened(path, writing=path.exists()) as store:
         for own, label in wanted:
             if (known := store.known(own)) and label in (None, known[0]):

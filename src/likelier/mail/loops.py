@@ -41,23 +41,23 @@ def weigh(
         first = ends[message]
 
 
-def as_changes(keys: Any, ends: Any, actions: Any, changes: Any) -> None:
+def as_changes(keys: Any, ends: Any, actions: Any) -> None:
     """Put each message's action in two bits after its keys."""
     first = 0
     for message in range(len(ends)):
         for position in range(first, ends[message]):
-            changes[position] = keys[position] << 2 | actions[message]
+            keys[position] = keys[position] << 2 | actions[message]
         first = ends[message]
 
 
-def merge(records: Any, changes: Any, places: Any, out: Any) -> int:
+def merge(records: Any, changes: Any, out: Any) -> int:
     """Write the records with the sorted changes made; return how many numbers that is."""
     read = written = position = 0
     while position < len(changes):
-        key, place, counts = changes[position] >> 2, 2 * places[position], 0
-        if place > read:
-            out[written : written + place - read] = records[read:place]
-            read, written = place, written + place - read
+        key, counts = changes[position] >> 2, 0
+        while read < len(records) and records[read] < key:
+            out[written], out[written + 1] = records[read], records[read + 1]
+            read, written = read + 2, written + 2
         if read < len(records) and records[read] == key:
             counts, read = records[read + 1], read + 2
         while position < len(changes) and changes[position] >> 2 == key:

@@ -133,15 +133,14 @@ class Store:
 
     def counts(self, engine: Engine, keys: Any = None) -> Counts:
         """Of at least these keys; by default of all."""
-        return self._counts(
-            engine, None if keys is None else engine.distinct_above(keys, _SHELF_SHIFT)
-        )
+        shelves = None if keys is None else engine.distinct_above(keys, _SHELF_SHIFT)
+        return Counts(engine, self._records(engine, shelves), *self.state[:2])
 
-    def _counts(self, engine: Engine, shelves: list[int] | None) -> Counts:
+    def _records(self, engine: Engine, shelves: list[int] | None) -> Any:
         some = shelves is not None and len(shelves) < 30_000
         which = f"WHERE id IN ({','.join(map(str, shelves or ()))})" if some else ""
         blobs = [row[0] for row in self._run(f"SELECT records FROM shelves {which} ORDER BY id")]
-        return Counts(engine, _numbers(engine, blobs, 2), *self.state[:2])
+        return _numbers(engine, blobs, 2)
 
     def known(self, digest: bytes) -> tuple[int, bytes] | None:
         """Whether a message was learnt as spam, and its tokens then."""
@@ -177,20 +176,14 @@ class Store:
         )
         keys, ends = as_tokens(engine, [own[2] for own in (*removed, *added)])
         actions = [loops.REMOVE + own[1] for own in removed] + [loops.ADD + own[1] for own in added]
-        engine(
-            loops.as_changes,
-            keys,
-            ends,
-            engine.numbers(actions),
-            changes := engine.zeros(len(keys)),
-        )
-        self._merge(engine, engine.sorted(changes))
+        engine(loops.as_changes, keys, ends, engine.numbers(actions))
+        self._merge(engine, engine.sorted(keys))
 
     def _merge(self, engine: Engine, changes: Any) -> None:
         shelves = engine.distinct_above(changes, _SHELF_SHIFT + 2)
-        before = self._counts(engine, shelves)
-        out = engine.zeros(len(before.records) + 2 * len(changes))
-        size = engine(loops.merge, before.records, changes, before.places(changes, drop=2), out)
+        before = self._records(engine, shelves)
+        out = engine.zeros(len(before) + 2 * len(changes))
+        size = engine(loops.merge, before, changes, out)
         after, content = Counts(engine, out[:size], 0, 0), memoryview(out).cast("B")
         firsts, lasts = (
             after.places(engine.numbers(own + step << _SHELF_SHIFT for own in shelves)).tolist()

@@ -86,7 +86,7 @@ class Documents(NamedTuple):
 def places_in(vocabulary: Ints, index: tuple[Ints, int], keys: Ints) -> Ints:
     """Where each key lies among sorted ones; -1 if it is not there."""
     places = np.empty(len(keys), np.int64)
-    compiled(locate)(vocabulary, 1, *index, keys, 0, places)
+    compiled(locate)(vocabulary, 1, *index, keys, places)
     if len(vocabulary):
         return np.where(vocabulary.take(places, mode="clip") == keys, places, -1)
     return places - 1

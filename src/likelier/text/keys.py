@@ -25,13 +25,11 @@ def keep_distinct(keys: Any, ends: Any, slots: Any) -> None:
         read, ends[document] = ends[document], written
 
 
-def locate(
-    records: Any, width: int, starts: Any, shift: int, keys: Any, drop: int, places: Any
-) -> None:
-    """The first record at or after each key, less its last ``drop`` bits. Records are sorted, and
-    are ``width`` numbers each. ``starts`` has the first for each value of the bits above ``shift``."""
+def locate(records: Any, width: int, starts: Any, shift: int, keys: Any, places: Any) -> None:
+    """The first record at or after each key. Records are sorted, and are ``width`` numbers each.
+    ``starts`` has the first for each value of the bits above ``shift``."""
     for position in range(len(keys)):
-        key = keys[position] >> drop
+        key = keys[position]
         low, high = starts[key >> shift], starts[(key >> shift) + 1]
         while low < high:
             middle = (low + high) // 2
