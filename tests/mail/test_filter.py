@@ -255,3 +255,10 @@ def test_version_1_still_opens(root, tmp_path):
     )
     assert old.untrain(mail)[3:] == (20, 2)
     assert old.stats().tokens == 0
+
+
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_a_mailbox_may_have_any_line_end(trained, spam, saved, ending):
+    boxes = (b"".join(spam[60:]).replace(b"\n", own) for own in (b"\n", ending))
+    usual, other = (trained.classify(saved(box, "box")).table for box in boxes)
+    assert (usual.height, usual.equals(other)) == (20, True)

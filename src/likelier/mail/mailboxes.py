@@ -39,7 +39,9 @@ def in_stream(stream: IO[bytes], name: str) -> Iterator[Sourced]:
         held = bytearray(stream.read(_BLOCK))
     if lead := re.match(rb"(?:\xef\xbb\xbf)?\s*(?=From )", held):
         del held[: lead.end()]
-    count = searched = 0
+    # Some programs end an mbox's lines with a carriage return alone.
+    ends = bytes.maketrans(b"\r", b"\n") if lead and b"\n" not in held else None
+    held, count, searched = held.translate(ends) if ends else held, 0, 0
     while True:
         more, start = stream.read(_BLOCK), 0
         end = len(held) - _LOOKAHEAD * bool(more)
@@ -53,7 +55,7 @@ def in_stream(stream: IO[bytes], name: str) -> Iterator[Sourced]:
         held, searched = held[start:] if start else held, max(end - start, 0)
         if not more:
             break
-        held += more
+        held += more.translate(ends) if ends else more
         if len(held) > limits.MESSAGE_BYTES:
             raise LikelierError(f"{name} has a message of over {limits.MESSAGE_BYTES:,} bytes.")
     if held.strip():
