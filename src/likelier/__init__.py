@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from likelier.estimation.simulation import simulate as simulate
     from likelier.estimation.sizes import sample_size as sample_size
     from likelier.mail.spam_filter import SpamFilter as SpamFilter
+    from likelier.render.figures import plot as plot
+    from likelier.render.page import report as report
     from likelier.sampling.drawing import sample as sample
     from likelier.sampling.survey import Survey as Survey
     from likelier.tables.table import read as read
@@ -82,10 +84,12 @@ _HOMES = {
     "load": "classify.saved",
     "mean": "estimation.means",
     "pairwise": "dependence.pairwise",
+    "plot": "render.figures",
     "proportion": "estimation.proportions",
     "quantile": "estimation.quantiles",
     "ratio": "estimation.means",
     "read": "tables.table",
+    "report": "render.page",
     "rules": "baskets.rules",
     "sample": "sampling.drawing",
     "sample_size": "estimation.sizes",

@@ -19,6 +19,7 @@ PRIOR = "(prior)"
 # Evidence below this would read "1 times the odds".
 _NEGLIGIBLE = np.log(1.05)
 _MOST_TENTHS = 10_000
+_SHOWN_TERMS = 12
 
 
 class _Strongest(NamedTuple):
@@ -78,6 +79,35 @@ def explanation(
             "class": pl.Series(classes).gather(np.tile(np.arange(len(classes)), len(rows) * terms)),
             "evidence": amounts.ravel(),
         }
+    )
+
+
+class Contest(NamedTuple):
+    """One case's evidence for its likeliest class against the next."""
+
+    verdict: str
+    what: str
+    #: A term, its value and its log odds: the prior first, then the strongest, and the total last.
+    lines: list[tuple[str, str | None, float]]
+
+
+def contest(evidence: pl.DataFrame) -> Contest:
+    """From the rows that ``explanation`` gives for one case."""
+    classes = evidence["class"].unique(maintain_order=True).to_list()
+    amounts = evidence["evidence"].to_numpy().reshape(-1, len(classes))
+    chances = softmax(amounts.sum(axis=0)[:, None])[:, 0]
+    first, second = np.resize(np.argsort(-chances, kind="stable"), 2).tolist()
+    support = amounts[:, first] - amounts[:, second]
+    order = np.r_[0, 1 + np.argsort(-np.abs(support[1:]), kind="stable")]
+    shown, rest = order[: _SHOWN_TERMS + 1], order[_SHOWN_TERMS + 1 :]
+    terms = evidence.gather_every(len(classes))[shown]
+    lines = [*zip(terms["term"], terms["value"], support[shown].tolist(), strict=True)]
+    if len(rest):
+        lines.append((f"({len(rest)} more terms)", None, float(support[rest].sum())))
+    return Contest(
+        f"Row {evidence[0, 'row']}: {classes[first]} has probability {figure(chances[first])}.",
+        f"evidence for {classes[first]} against {classes[second]}",
+        [*lines, ("(total)", None, float(support.sum()))],
     )
 
 

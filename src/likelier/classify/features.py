@@ -22,6 +22,8 @@ from likelier.text.scanner import PAIRS, SHAPES
 
 #: Every coded feature starts with these two codes; its own levels or bins count from FIRST.
 BLANK, UNSEEN, FIRST = 0, 1, 2
+#: The words for a group of several categories.
+RARER = "a rarer category"
 
 
 class Measure(msgspec.Struct, frozen=True, tag_field="form", tag="measure"):
@@ -46,8 +48,15 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
         return ColumnType("text", keeps_na=self.type.keeps_na or "NA" in self._index.exact)
 
     @cached_property
+    def holds_codes(self) -> bool:
+        return are_codes(self.levels)
+
+    @cached_property
     def _index(self) -> LabelIndex:
-        return LabelIndex(self.levels, exact_case=are_codes(self.levels))
+        return LabelIndex(self.levels, exact_case=self.holds_codes)
+
+    def position(self, spelling: str) -> int | None:
+        return self._index.find(spelling)
 
     def encode(self, column: Coded, out: Codes) -> int:
         """Write the codes, and return how many cells hold a category that is not a level."""
@@ -65,7 +74,7 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
         return int(np.count_nonzero(out == UNSEEN)) if UNSEEN in new_codes else 0
 
     def describe(self, first: int, last: int) -> str:
-        return self.levels[first] if first == last else "a rarer category"
+        return self.levels[first] if first == last else RARER
 
 
 class Words(msgspec.Struct, frozen=True, tag_field="form", tag="words"):

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from likelier.classify.features import FIRST, Bins, Categories, Feature, Words
+from likelier.classify.past import Counted, Measured, Past, Worded
 from likelier.classify.tally import Likelihood, Summary
 from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
 from likelier.classify.training import restates_target
@@ -23,14 +24,29 @@ from likelier.tables.labels import are_codes, merge_spellings
 _VARIANCE_FLOOR = 1e-9
 
 
+def dice(counts: Floats, alpha: float) -> Floats:
+    """Probabilities within each class, with ghost counts; uniform for a class without any."""
+    flat = counts.reshape(len(counts), -1) + alpha
+    flat[flat.sum(axis=1) == 0] = 1
+    flat /= flat.sum(axis=1, keepdims=True)
+    return flat.reshape(counts.shape)
+
+
+def coins(counts: Floats, rows: Floats, alpha: float) -> tuple[Floats, Floats]:
+    """What the presence of each column adds to the evidence, and the evidence when all are absent."""
+    present = (counts + alpha) / np.maximum(rows + 2 * alpha, 1e-300)
+    absent = log_of(1 - present)
+    return log_of(present) - absent, absent.sum(axis=1)
+
+
 class Estimates:
-    """The features and terms that summaries imply. ``kept`` picks the classes that have rows."""
+    """The features and terms that summaries imply. ``totals`` are of the classes that have rows."""
 
     def __init__(
         self,
         likelihoods: Sequence[Likelihood],
         summaries: Sequence[Summary],
-        kept: int,
+        totals: Floats,
         alpha: float,
     ) -> None:
         self.features: list[Feature] = []
@@ -41,7 +57,8 @@ class Estimates:
         self.identifiers: list[str] = []
         #: Gaussian columns that do not vary within some class.
         self.spikes: list[str] = []
-        self._classes, self._alpha = kept, alpha
+        self.past = Past(totals, [], None)
+        self._classes, self._alpha = len(totals), alpha
         sums: dict[int, Floats] = {}
         for likelihood, summary in zip(likelihoods, summaries, strict=True):
             position = len(self.features)
@@ -53,19 +70,16 @@ class Estimates:
                 self._words(position, summary)
             elif likelihood.kind == "multinomial":
                 self.features += likelihood.features
-                sums[position] = summary.counts[:kept, 0]
+                sums[position] = summary.counts[: self._classes, 0]
+                self.past.columns.append(Measured(position, totals, sums[position] / totals, None))
             else:
                 self._table(likelihood, summary)
         if sums:
             self._multinomial(sums)
 
     def _smoothed(self, counts: Floats) -> Floats:
-        """Probabilities within each class, with ghost counts; uniform for a class without any."""
-        flat = counts.reshape(len(counts), -1) + self._alpha
-        flat[flat.sum(axis=1) == 0] = 1
-        self.parameters += len(flat) * max(flat.shape[1] - 1, 0)
-        probabilities: Floats = flat / flat.sum(axis=1, keepdims=True)
-        return probabilities.reshape(counts.shape)
+        self.parameters += len(counts) * max(counts[0].size - 1, 0)
+        return dice(counts, self._alpha)
 
     def _table(self, likelihood: Likelihood, summary: CrossTab) -> None:
         counts, first = summary.counts[: self._classes], len(self.features)
@@ -97,6 +111,11 @@ class Estimates:
         if not counts.size:
             return
         positions, probabilities = list(range(first, len(self.features))), self._smoothed(counts)
+        for axis, position in enumerate(positions, 1):
+            margin = counts.sum(axis=tuple({*range(1, counts.ndim)} - {axis}))
+            blanks = np.maximum(self.past.totals - margin.sum(axis=1), 0).round(6)
+            partners = tuple(own for own in positions if own != position)
+            self.past.columns.append(Counted(position, np.c_[blanks, 0 * blanks, margin], partners))
         if len(positions) > 1:
             self.terms.append(JointTable(positions, probabilities))
             return
@@ -111,6 +130,7 @@ class Estimates:
         weight, mean, squares = (
             part[: self._classes] for part in (moments.weight, moments.mean, moments.squares)
         )
+        self.past.columns.append(Measured(position, weight, mean, squares))
         overall = moments.overall()
         variance = float(overall.squares[0] / max(overall.weight[0], 1e-300))
         if math.sqrt(variance) <= 1e-13 * abs(overall.mean[0]) or variance < 1e-290:
@@ -132,12 +152,11 @@ class Estimates:
     def _words(self, position: int, summary: WordCounts) -> None:
         """A die for each class, with a face a word; or, if words count once, a coin for each word."""
         counts, texts = summary.counts[: self._classes, :-1], summary.counts[: self._classes, -1:]
+        self.past.columns.append(Worded.of(position, summary.keys, counts))
         base = np.zeros(self._classes)
         if cast(Words, self.features[position]).distinct:
             self.parameters += counts.size
-            present = (counts + self._alpha) / np.maximum(texts + 2 * self._alpha, 1e-300)
-            absent = log_of(1 - present)
-            evidence, base = log_of(present) - absent, absent.sum(axis=1)
+            evidence, base = coins(counts, texts, self._alpha)
         else:
             evidence = log_of(self._smoothed(counts)) if counts.size else counts
         self.terms.append(WordTable([position], summary.keys, evidence.T.copy(), base, False))

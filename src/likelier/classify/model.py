@@ -1,10 +1,11 @@
 """What every fitted model can do: predict, decide, explain, evaluate and be saved."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,11 +14,14 @@ import polars as pl
 from likelier.classify import explanation
 from likelier.classify.evidence import Evidence, log_total, softmax
 from likelier.classify.features import Categories, Encoded, Feature, encode
+from likelier.classify.past import Past
+from likelier.classify.profiles import profiles
 from likelier.classify.training import Outcomes, outcomes, unknown_note
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.atomic import PathLike
 from likelier.core.errors import LikelierError, check_choice, check_whole, warn
+from likelier.core.result import Result
 from likelier.core.words import counted, listed, quoted
 from likelier.decision.evaluation import Evaluation, Trial, assess
 from likelier.decision.loss import Loss
@@ -25,11 +29,14 @@ from likelier.decision.policy import Policy, Stakes, first_least, within_quota
 from likelier.estimation.intervals import normal_quantile
 from likelier.sampling.survey import weighted
 from likelier.tables.labels import Label, LabelIndex
-from likelier.tables.names import Named, as_names
+from likelier.tables.names import Named, as_names, kept_names
 from likelier.tables.part import Batch, stacked
 from likelier.tables.readings import losslessly_typed
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import NUMBER, TEXT, Wanted
+
+if TYPE_CHECKING:
+    from likelier.classify.drift import Drift
 
 _Answer = TypeVar("_Answer")
 
@@ -51,6 +58,9 @@ class Scored(NamedTuple):
 
 class Model(ABC):
     """A fitted classifier. It never changes, so threads may share it."""
+
+    _past: Past
+    _priors: Floats
 
     def __init__(
         self, state: State, classes: list[Label], evidence: Evidence, notes: list[str]
@@ -82,6 +92,11 @@ class Model(ABC):
     def classes(self) -> list[Label]:
         """The labels, sorted, in the target's own type."""
         return list(self._classes)
+
+    @property
+    def priors(self) -> Floats:
+        """The probability of each of ``classes`` before any evidence."""
+        return self._priors.copy()
 
     @property
     def features(self) -> list[str]:
@@ -218,7 +233,10 @@ class Model(ABC):
                 columns += explanation.reasons(
                     self._evidence, scored.encoded, policy, stakes, probabilities, actions, reasons
                 )
-            return _beside([scored.batch.frame.get_column(name) for name in kept], columns)
+            names = zip(kept, kept_names(kept, [own.name for own in columns]), strict=True)
+            return pl.DataFrame(
+                [*(scored.batch.frame.get_column(a).alias(b) for a, b in names), *columns]
+            )
 
         decisions = stacked(self._run(table, work, wanted, threads))
         used = self.reading(table)[1] | policy.wanted(table) | table.declared
@@ -275,15 +293,10 @@ class Model(ABC):
         Use cases that the model has not learnt from, or else ``cross_validate``. ``weights`` names
         a column of row frequencies; by default the one from training, if ``data`` has it.
         """
-        (table, weights), policy = weighted(data, weights), self.policy(loss)
+        (table, weights), policy = self._weighted(data, weights), self.policy(loss)
         policy.check_quota(max_refer)
         normal_quantile(level)
         target = table.find(self.target, "which holds the true classes")
-        if weights is not None:
-            weights = table.find(weights, "to give the weights")
-        elif self.weights is not None:
-            with suppress(LikelierError):
-                weights = table.find(self.weights)
         names, wanted = self.reading(table)
         wanted = (
             policy.wanted(table) | wanted | {target: TEXT} | ({weights: NUMBER} if weights else {})
@@ -309,11 +322,70 @@ class Model(ABC):
             trials, policy, max_refer=max_refer, level=level, setting="On {cases}", notes=notes
         )
 
+    def drift(
+        self,
+        data: Data,
+        *,
+        weights: str | None = None,
+        level: float = 0.95,
+        threads: int | None = None,
+    ) -> "Drift":
+        """Whether new cases are plausible under what the model saw, by column and for the score.
+
+        It needs no classes. The result's ``priors`` estimate their new shares. ``weights`` is as in
+        ``evaluate``, and ``1 - level`` is the chance of any false alarm.
+        """
+        from likelier.classify.drift import drift
+
+        with threading.using(threads):
+            return drift(self, self._past, *self._weighted(data, weights), level)
+
+    def to_sql(
+        self,
+        table: str | Sequence[str],
+        loss: Loss | None = None,
+        dialect: str = "sqlite",
+        *,
+        keep: Named = None,
+    ) -> str:
+        """One SELECT that gives ``action``, ``expected_loss`` and ``p_<class>`` for each row of a table.
+
+        Parameters
+        ----------
+        table
+            Its name, or a list of its schema's and its own.
+        dialect : {"sqlite", "duckdb"}
+        keep
+            Columns to put first, such as the one that names a case.
+        """
+        from likelier.classify.sql import select
+
+        return select(self._evidence, self.policy(loss), table, dialect, as_names(keep))
+
     def save(self, path: PathLike) -> None:
         """Write the model as versioned JSON, for ``likelier.load``."""
         from likelier.classify.saved import save
 
         save(self._state, path)
+
+    @property
+    def evidence(self) -> Evidence:
+        """The prior and the terms, as the rest of the package takes them."""
+        return self._evidence
+
+    def overview(self) -> Result:
+        """Each ``term``, and the most that it can multiply the odds by: ``odds_ratio``. It is blank
+        for text and for joint groups."""
+        spans = {
+            " & ".join(own.names): math.exp(min(np.ptp(own.evidence, axis=0).max(), 700))
+            for own in profiles(self._evidence)
+        }
+        table = pl.DataFrame(
+            {"term": self.terms, "odds_ratio": [spans.get(own) for own in self.terms]},
+            {"term": pl.String, "odds_ratio": pl.Float64},
+        )
+        ranked = table.sort("odds_ratio", descending=True, nulls_last=True, maintain_order=True)
+        return Result(repr(self).partition("\n")[0], ranked, self.notes)
 
     def __repr__(self) -> str:
         head = (
@@ -321,6 +393,9 @@ class Model(ABC):
             f"{counted(len(self._evidence.terms), 'term')} from {counted(len(self.features), 'column')}."
         )
         return "\n".join([head, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return self.overview()._repr_html_()
 
     def policy(self, loss: Loss | None) -> Policy:
         """A loss set against this model's classes."""
@@ -357,6 +432,14 @@ class Model(ABC):
                 f"is not one that the model knows, which are {listed(self._classes)}."
             )
         return Trial(scored.scores - log_total(scored.scores), truth, known.weights, stakes)
+
+    def _weighted(self, data: Data, weights: str | None) -> tuple[Table, str | None]:
+        table, weights = weighted(data, weights)
+        if weights is not None:
+            return table, table.find(weights, "to give the weights")
+        with suppress(LikelierError):
+            return table, self.weights and table.find(self.weights)
+        return table, None
 
     def _run(
         self,
@@ -420,16 +503,3 @@ def class_position(classes: list[Label], label: Label, argument: str) -> int:
     if (position := LabelIndex(classes).find(label)) is None:
         raise LikelierError(f"{argument} must be {listed(classes, 'or')}, not {quoted(label)}.")
     return position
-
-
-def _beside(kept: list[pl.Series], own: list[pl.Series]) -> pl.DataFrame:
-    """The input's columns, then ours. One that has a name of ours gets ``input_`` before it."""
-    ours = {series.name.casefold() for series in own}
-    taken = ours | {series.name.casefold() for series in kept}
-    for position, series in enumerate(kept):
-        if (name := series.name).casefold() in ours:
-            while name.casefold() in taken:
-                name = f"input_{name}"
-            taken.add(name.casefold())
-            kept[position] = series.alias(name)
-    return pl.DataFrame([*kept, *own])

@@ -89,9 +89,9 @@ class NaiveBayes(Model):
         totals, summaries = regroup(
             state.likelihoods, [tally], np.ones(len(places)), places, count + 1
         )
-        estimates = Estimates(state.likelihoods, summaries, count, state.alpha)
-        self._parameters = estimates.parameters
-        self._priors: Floats = totals[:count] / totals[:count].sum()
+        estimates = Estimates(state.likelihoods, summaries, totals[:count], state.alpha)
+        self._parameters, self._past = estimates.parameters, estimates.past
+        self._priors = totals[:count] / totals[:count].sum()
         if state.priors is not None:
             self._priors = stated_priors(state.priors, merged.labels)
         evidence = Evidence(estimates.features, np.log(self._priors), estimates.terms)
@@ -247,11 +247,6 @@ class NaiveBayes(Model):
                 state.priors,
             )
         )
-
-    @property
-    def priors(self) -> Floats:
-        """The probability of each of ``classes`` before any evidence."""
-        return self._priors.copy()
 
     @property
     def parameter_count(self) -> int:

@@ -7,14 +7,16 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from likelier.classify.evidence import Evidence
+from likelier.classify.evidence import Evidence, Tables
 from likelier.classify.features import FIRST, Bins, Categories, CodedFeature, Words
-from likelier.classify.fitting.cases import Column, code_cases
+from likelier.classify.fitting.cases import Cases, Column, code_cases, some_rows
 from likelier.classify.fitting.effects import MANY_LEVELS
 from likelier.classify.fitting.schedule import fit_tables
 from likelier.classify.fitting.texts import TextEffect
 from likelier.classify.model import Model, State, class_position
-from likelier.classify.terms import Table
+from likelier.classify.past import Counted, Past, Scores
+from likelier.classify.points import Scaling, points
+from likelier.classify.terms import Table, Term
 from likelier.classify.training import (
     Outcomes,
     Roles,
@@ -32,6 +34,7 @@ from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
+from likelier.core.result import Result
 from likelier.core.words import listed, quoted
 from likelier.sampling.survey import weighted
 from likelier.summaries.crosstab import regrouped
@@ -45,6 +48,7 @@ from likelier.tables.types import TEXT, ColumnType
 
 #: What fitting holds for each row and class, as a multiple of what it holds for a cell.
 _CELLS_A_CLASS = 3
+_SCORED_ROWS = 2**13
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -61,8 +65,8 @@ class ScorecardState(State, frozen=True, tag="scorecard"):
     #: Each class's score for a typical training case.
     prior: Floats
     tables: list[Table]
-    #: The classes' shares of the training rows, and those stated for new cases, if any.
-    shares: Floats
+    past: Past
+    #: The classes' shares as stated for new cases, if they were.
     priors: Floats | None
     texts: tuple[WordTable, ...] = ()
 
@@ -70,11 +74,12 @@ class ScorecardState(State, frozen=True, tag="scorecard"):
         """A kernel trusts every index that these tables give it."""
         count = len(self.classes)
         require(count > 1 and len(set(map(type, self.classes))) == 1, "the classes are malformed")
-        for shares in self.shares, self.shares if self.priors is None else self.priors:
-            require(
-                self.prior.shape == shares.shape == (count,) and shares.min() > 0,
-                "a prior is malformed",
-            )
+        self.past.check(self.features, count)
+        shares = self.past.totals if self.priors is None else self.priors
+        require(
+            self.prior.shape == shares.shape == (count,) and shares.min() > 0,
+            "a prior is malformed",
+        )
         coded = {at: own for at, own in enumerate(self.features) if not isinstance(own, Words)}
         worded = set(range(len(self.features))) - coded.keys()
         for text in self.texts:
@@ -113,14 +118,11 @@ class Scorecard(Model):
     _state: ScorecardState
 
     def __init__(self, state: ScorecardState) -> None:
-        prior = (
-            state.prior
-            if state.priors is None
-            else state.prior + np.log(state.priors / state.shares)
-        )
-        super().__init__(
-            state, state.classes, Evidence(state.features, prior, [*state.tables, *state.texts]), []
-        )
+        shares = state.past.totals / state.past.totals.sum()
+        self._past, self._priors = state.past, shares if state.priors is None else state.priors
+        prior = state.prior + np.log(self._priors / shares)
+        terms: list[Term] = [*state.tables, *state.texts]
+        super().__init__(state, state.classes, Evidence(state.features, prior, terms), [])
 
     @classmethod
     def fit(
@@ -212,6 +214,35 @@ class Scorecard(Model):
         shares = None if priors is None else stated_priors(priors, self._classes)
         return type(self)(replace(self._state, priors=shares))
 
+    def points(
+        self,
+        base: float = 600,
+        odds: float = 50,
+        double: float = 20,
+        *,
+        good: Label | None = None,
+        decimals: int = 0,
+    ) -> Result:
+        """The table that lenders use: ``term``, ``value``, and ``points`` that add up to a score.
+
+        Parameters
+        ----------
+        base, odds
+            The score at which the odds of ``good`` are so many to 1.
+        double
+            The points that double those odds.
+        good
+            The class that a high score speaks for; by default the commoner of the two.
+        decimals
+            Of the points. Neighbouring ranges that round alike are joined.
+        """
+        at = (
+            int(self._past.totals.argmax())
+            if good is None
+            else class_position(self._classes, good, "good")
+        )
+        return points(self._evidence, self._classes, at, Scaling(base, odds, double, decimals))
+
     def refit(self, batch: Batch) -> Self:
         state = self._state
         types = {feature.name: feature.type for feature in state.features}
@@ -269,9 +300,31 @@ def _learn(
         [*features, *words],
         prior,
         tables,
-        totals / totals.sum(),
+        _past(cases, columns, texts, prior, tables, totals, settings.seed),
         None,
         tuple(own.table() for own in texts),
+    )
+
+
+def _past(
+    cases: Cases,
+    columns: list[Column],
+    texts: list[TextEffect],
+    prior: Floats,
+    tables: list[Table],
+    totals: Floats,
+    seed: int,
+) -> Past:
+    """The scores are of a sample. A text's leave the row's own words out, as a new case's would."""
+    rows = some_rows(len(cases.classes), _SCORED_ROWS, seed)
+    some, own = cases.sample(rows), slice(None) if rows is None else rows
+    scores = np.repeat(prior[:, None], len(some.classes), axis=1)
+    Tables(tables, len(prior)).add(some.codes, scores)
+    for text in texts:
+        scores += text.evidence_of(own)
+    counted = [Counted(at, column.counts) for at, column in enumerate(columns)]
+    return Past(
+        totals, [*counted, *(text.commonest() for text in texts)], Scores.of(scores, some.weights)
     )
 
 

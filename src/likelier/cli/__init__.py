@@ -12,10 +12,13 @@ import click
 from likelier import __version__
 from likelier.cli import terminal
 from likelier.cli.compare import compare
+from likelier.cli.completion import complete_files, completion
 from likelier.cli.decide import decide
+from likelier.cli.drift import drift
 from likelier.cli.estimate import estimate
 from likelier.cli.evaluate import evaluate
 from likelier.cli.explain import explain
+from likelier.cli.export import export
 from likelier.cli.fit import fit
 from likelier.cli.itemsets import itemsets
 from likelier.cli.mail import mail
@@ -45,6 +48,8 @@ class _Commands(click.Group):
         train,
         evaluate,
         explain,
+        drift,
+        export,
         estimate,
         fit,
         compare,
@@ -55,6 +60,7 @@ class _Commands(click.Group):
         itemsets,
         rules,
         mail,
+        completion,
     ],
 )
 @click.version_option(__version__, prog_name="likelier")
@@ -64,6 +70,9 @@ def likelier() -> None:
     \b
     likelier decide new.csv --history past.csv --target outcome --loss loss.csv
     """
+
+
+complete_files(likelier)
 
 
 def main() -> None:

@@ -56,4 +56,6 @@ def compare(
     table = declaration.open(table)
     result = lk.compare(table, column, **grouping.arguments(table), **options)
     terminal.note(result.notes)
-    output.deliver(result.differences if differences else result.table, result.text(notes=False))
+    output.deliver(
+        result.differences if differences else result.table, result.text(notes=False), result
+    )

@@ -18,7 +18,7 @@ from likelier.cli.options import threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
-from likelier.core.words import counted, figure, printable
+from likelier.core.words import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,26 +61,21 @@ def decide(
     table = costs.table()
     model = origin.obtain(past, fitting)
     # The first column is usually what names a case.
-    keep = cases.columns if output.whole else cases.columns[:1]
+    keep = cases.columns if output.whole and not output.is_page else cases.columns[:1]
     if reasons is None:
         reasons = 3 if output.whole else 1
-    decisions = model.decide(
-        cases, costs.for_model(table, model), reasons, costs.max_refer, keep=keep
-    )
-    output.deliver(decisions, _answer(decisions, len(keep), whole=output.whole))
+    loss = costs.for_model(table, model)
+    decisions = model.decide(cases, loss, reasons, costs.max_refer, keep=keep)
+    answer = _answer(decisions, len(keep), whole=output.whole)
+    output.deliver(decisions, answer, decisions, loss, model, data=cases, loss=loss)
 
 
 def _answer(decisions: pl.DataFrame, kept: int, *, whole: bool) -> str:
+    from likelier.decision.rule import summary
+
     if not decisions.height:
-        return "There are no cases to decide."
-    counts = decisions["action"].value_counts().sort(["count", "action"], descending=[True, False])
-    actions = ", ".join(f"{action} {count:,}" for action, count in counts.head(8).iter_rows())
-    actions += ", and others" * (counts.height > 8)
-    loss = float(decisions["expected_loss"].to_numpy().mean())
-    answer = (
-        f"Decided {counted(decisions.height, 'case')}: {actions}. "
-        f"The expected {'loss' if loss >= 0 else 'gain'} is {figure(abs(loss))} a case."
-    )
+        return summary(decisions)
+    answer = summary(decisions)
     own = decisions.columns[kept:]
     chances = [name for name in own if name.startswith("p_")]
     shown = [decisions.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]

@@ -87,7 +87,7 @@ def evaluate(
             known, loss, max_refer=costs.max_refer, weights=fitting.weights, level=level
         )
         terminal.note(result.notes)
-    output.deliver(result.table, result.text(notes=False))
+    output.deliver(result.table, result.text(notes=False), result)
 
 
 def cross_validated(

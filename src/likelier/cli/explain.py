@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 import click
@@ -11,12 +12,10 @@ from likelier.cli.options import threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
-from likelier.core.words import figure, printable
+from likelier.core.words import printable
 
 if TYPE_CHECKING:
     import polars as pl
-
-_SHOWN = 12
 
 
 @click.command()
@@ -51,7 +50,9 @@ def explain(
     past = origin.past(reading)
     table = reading.open(cases, for_model=True)
     output.check(table, past, origin.model)
-    evidence = origin.obtain(past, fitting).explain(table, rows or (None if output.whole else [0]))
+    evidence = origin.obtain(past, fitting).explain(
+        table, rows or (None if output.whole and not output.is_page else [0])
+    )
     shown = [evidence.filter(row=row) for row in rows or [0]]
     answer = "\n\n".join(_case(own) for own in shown if own.height)
     output.deliver(evidence, answer or "There are no cases to explain.")
@@ -59,33 +60,17 @@ def explain(
 
 def _case(evidence: pl.DataFrame) -> str:
     """One case's evidence for its likeliest class against the next."""
-    import numpy as np
     import polars as pl
 
-    from likelier.classify.evidence import softmax
+    from likelier.classify.explanation import contest
 
-    classes = evidence["class"].unique(maintain_order=True).to_list()
-    amounts = evidence["evidence"].to_numpy().reshape(-1, len(classes))
-    chances = softmax(amounts.sum(axis=0)[:, None])[:, 0]
-    first, second = np.resize(np.argsort(-chances, kind="stable"), 2).tolist()
-    support = amounts[:, first] - amounts[:, second]
-    order = np.r_[0, 1 + np.argsort(-np.abs(support[1:]), kind="stable")]
-    shown, rest = order[: _SHOWN + 1], order[_SHOWN + 1 :]
-    terms = evidence.gather_every(len(classes))[shown]
-    lines = [*zip(terms["term"], terms["value"], support[shown].tolist(), strict=True)]
-    if len(rest):
-        lines.append((f"({len(rest)} more terms)", None, float(support[rest].sum())))
-    lines.append(("(total)", None, float(support.sum())))
+    found = contest(evidence)
     table = pl.DataFrame(
         [
-            (term, value, f"{amount:+6.2f}", float(np.exp(min(amount, 700))))
-            for term, value, amount in lines
+            (term, value, f"{amount:+6.2f}", math.exp(min(amount, 700)))
+            for term, value, amount in found.lines
         ],
         ["term", "value", "log odds", "times the odds"],
         orient="row",
     )
-    answer = (
-        f"Row {evidence[0, 'row']}: {classes[first]} has probability {figure(chances[first])}. "
-        f"The evidence for {classes[first]} against {classes[second]}:"
-    )
-    return f"{printable(answer)}\n\n{text_table(table)}"
+    return f"{printable(f'{found.verdict} The {found.what}:')}\n\n{text_table(table)}"

@@ -48,6 +48,10 @@ def itemsets(
     if levels:
         terminal.note(found.notes)
         table = found.levels()
-        output.deliver(table, f"{found.answer}\n\n{text_table(table)}")
+        output.deliver(
+            table,
+            f"{found.answer}\n\n{text_table(table)}",
+            lk.Result(found.answer, table, found.notes),
+        )
     else:
         output.report(found)

@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import group
+from likelier.core.atomic import check_destination
 
 if TYPE_CHECKING:
     import polars as pl
@@ -26,6 +28,15 @@ def input_files(inputs: Iterable[Table | Path | str | None]) -> list[Path]:
     return [Path("/dev/stdin") if str(file) == "-" else file for file in files]
 
 
+def is_page(path: str | None) -> bool:
+    return str(path).lower().endswith((".html", ".htm"))
+
+
+def write_report(path: str, *shown: object, **given: Any) -> None:
+    lk.report(list(shown), path, **given)
+    terminal.say(f"Wrote a report to {path}.")
+
+
 @dataclass
 class Output:
     out: str | None
@@ -36,20 +47,31 @@ class Output:
         """Whether anyone gets the whole table."""
         return self.as_json or self.out is not None
 
+    @property
+    def is_page(self) -> bool:
+        return is_page(self.out)
+
     def check(self, *inputs: Table | Path | str | None) -> None:
         from likelier.tables.writing import check_output
 
         if self.out == "-" and self.as_json:
             raise click.UsageError("--out - and --json both write to standard output. Choose one.")
-        if self.out not in (None, "-"):
+        if self.is_page:
+            check_destination(str(self.out), input_files(inputs))
+        elif self.out not in (None, "-"):
             check_output(str(self.out), input_files(inputs))
 
-    def deliver(self, table: pl.DataFrame, answer: str) -> None:
-        """Write the table where it was asked for, and print the answer unless the table is printed."""
+    def deliver(self, table: pl.DataFrame, answer: str, *shown: object, **given: Any) -> None:
+        """Write the table where it was asked for, and print the answer unless the table is printed.
+
+        A report is of the things ``shown`` if there are any, with the options ``given``.
+        """
         from likelier.core.words import counted
         from likelier.tables.writing import write, write_stream
 
-        if self.out not in (None, "-"):
+        if self.is_page:
+            write_report(str(self.out), *shown or [table], **given)
+        elif self.out not in (None, "-"):
             write(table, str(self.out))
             terminal.say(f"Wrote {counted(table.height, 'row')} to {self.out}.")
         if self.as_json or self.out == "-":
@@ -59,7 +81,7 @@ class Output:
 
     def report(self, result: Result) -> None:
         terminal.note(result.notes)
-        self.deliver(result.table, result.text(notes=False))
+        self.deliver(result.table, result.text(notes=False), result)
 
 
 json_option = click.option(
@@ -71,7 +93,8 @@ output_options = group(
     click.option(
         "--out",
         metavar="FILE",
-        help="Write the whole table: .csv, .parquet, .json, .xlsx, or - for CSV on standard output.",
+        help="Write the whole table (.csv, .parquet, .json, .xlsx, or - for CSV on standard output) "
+        "or a report (.html).",
     ),
     json_option,
 )

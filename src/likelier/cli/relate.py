@@ -64,11 +64,12 @@ def relate(
         table, x, y, split_names(given, table.columns), counts=counts, level=level, seed=seed
     )
     terminal.note(test.notes)
-    text = test.text(notes=False)
+    text, shown = test.text(notes=False), list[object]([test])
     alone = given or output.as_json or output.out == "-" or isinstance(table, lk.Survey)
     if not alone and test.p_value is not None:
         third = lk.confounders(table, x, y, ignore=ignored, counts=counts, level=level)
         if third.table.height:
             terminal.note(third.notes)
+            shown.append(third)
             text += f"\n\n{third.text(notes=False)}"
-    output.deliver(test.table, text)
+    output.deliver(test.table, text, *shown)

@@ -48,4 +48,4 @@ def sample(file: str, output: Output, reading: Reading, **options: Any) -> None:
         answer += f"\n\n{text_table(rows[:, :8], 10)}\n\n{again}"
     elif output.as_json or output.out == "-":
         terminal.say(answer)
-    output.deliver(drawn.data, answer)
+    output.deliver(drawn.data, answer, drawn)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from html import escape
 from typing import TYPE_CHECKING
 
-from likelier.core.words import counted, figure, printable, telling_digits
+from likelier.core.words import counted, figure, printable, shortened, telling_digits
 
 if TYPE_CHECKING:
     import polars as pl
 
 _ROWS = 30
+_COLUMNS, _CHARACTERS = 60, 200
 _BOUNDED = ("estimate", "low", "high")
 
 
@@ -56,12 +58,23 @@ def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
     return "\n".join([*lines, _rest(frame, rows)]).rstrip()
 
 
-def html_table(frame: pl.DataFrame) -> str:
-    head = "".join(f"<th>{escape(name)}</th>" for name in frame.columns)
-    body = "".join(
-        "<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>"
-        for row in zip(*_columns(frame.head(_ROWS)), strict=True)
-    )
-    return (
-        f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{_rest(frame, _ROWS)}"
-    )
+def html_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
+    """A table of at most so many rows, and of as many columns and characters as a page can bear."""
+    shown = frame[:rows, :_COLUMNS]
+    sides = [
+        ' style="text-align:right"' if own.is_numeric() else ' style="text-align:left"'
+        for own in shown.dtypes
+    ]
+
+    def line(tag: str, cells: Iterable[str]) -> str:
+        each = zip(sides, cells, strict=True)
+        inner = (
+            f"<{tag}{side}>{escape(shortened(own, _CHARACTERS))}</{tag}>" for side, own in each
+        )
+        return f"<tr>{''.join(inner)}</tr>"
+
+    head = line("th", map(printable, shown.columns))
+    body = "\n".join(line("td", row) for row in zip(*_columns(shown), strict=True))
+    wider = f"... and {counted(frame.width - _COLUMNS, 'more column')}" * (frame.width > _COLUMNS)
+    rest = "".join(f"<p>{own}</p>" for own in (_rest(frame, rows), wider) if own)
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{rest}"

@@ -20,6 +20,8 @@ SAMPLE_ROWS = 4_000_000
 SAMPLE_CELLS = 200_000_000
 #: Tokens times classes that a scorecard keeps of a text column; past that, the commonest tokens.
 WORD_CELLS = 2_000_000
+#: Cells of one joint group that SQL spells out.
+SQL_CELLS = 1_000_000
 #: Characters in a loss formula.
 FORMULA_LENGTH = 500
 #: Baskets, and the items in all of them together.

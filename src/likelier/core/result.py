@@ -49,7 +49,10 @@ class Result:
         return self.text()
 
     def _repr_html_(self) -> str:
-        tables = "".join(map(html_table, self.shown_tables()))
-        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
-        found = "".join(f"<p>{escape(finding)}</p>" for finding in self.findings())
-        return f"<p><strong>{escape(self.answer)}</strong></p>{found}{tables}<ul>{notes}</ul>"
+        tables = "".join(html_table(table) for table in self.shown_tables() if table.height)
+        notes = "".join(f"<li>{escape(printable(note))}</li>" for note in self.notes)
+        found = "".join(f"<p>{escape(printable(finding))}</p>" for finding in self.findings())
+        answer = f"<p><strong>{escape(printable(self.answer))}</strong></p>"
+        # Without these classes a notebook sets what stands between two dollar signs as mathematics.
+        opening = '<div class="tex2jax_ignore mathjax_ignore">'
+        return f"{opening}{answer}{found}{tables}<ul>{notes}</ul></div>"

@@ -24,6 +24,15 @@ def quoted(value: object) -> str:
     return printable(text if len(text) <= 62 else f"{text[:58]}...{text[-1]}")
 
 
+def shortened(text: str, most: int) -> str:
+    """Without its middle, since long names tend to differ at their ends.
+
+    >>> shortened("monthly_income_of_applicant_2", 16)
+    'monthly_in…ant_2'
+    """
+    return text if len(text) <= most else f"{text[: most - most // 3 - 1]}…{text[-(most // 3) :]}"
+
+
 def listed(values: Iterable[object], conjunction: str = "and", most: int = 8) -> str:
     """Join values as a sentence would.
 

@@ -12,6 +12,7 @@ from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, quoted
+from likelier.decision.curves import Curves
 from likelier.decision.metrics import Cases, Estimate
 from likelier.decision.policy import Policy, Stakes, first_least, picked, within_quota
 from likelier.estimation.intervals import normal_quantile
@@ -33,9 +34,11 @@ class Evaluation(Result):
     """``table`` has ``metric``, ``estimate``, ``low`` and ``high``; ``result["auc"]`` is one estimate.
 
     ``confusion`` counts the cases, with a row for each action and a column for each true class.
+    ``curves`` has ``calibration()``, ``by_threshold()`` and ``by_referral()``.
     """
 
     confusion: pl.DataFrame
+    curves: Curves
 
     def __getitem__(self, metric: str) -> float | None:
         estimates: dict[str, float | None] = dict(self.table[:, :2].iter_rows())
@@ -62,13 +65,7 @@ def assess(
         raise LikelierError("There are no rows with a known class to evaluate on.")
     logs = np.concatenate([trial.log_probabilities for trial in trials], axis=1)
     probabilities = np.exp(logs)
-    stakes = Stakes(
-        trials[0].stakes.fixed,
-        {
-            c: np.concatenate([t.stakes.varying[c] for t in trials])
-            for c in trials[0].stakes.varying
-        },
-    )
+    stakes = Stakes.joined([trial.stakes for trial in trials])
     risks = stakes.risks(probabilities)
     referred = None
     if max_refer is not None:
@@ -99,7 +96,10 @@ def assess(
         remarks.append("A negative loss is a gain.")
     if metrics["auc"].estimate is None:
         remarks.append("AUC is undefined, since only one class occurs.")
-    return Evaluation(answer, table, tuple(remarks), _confusion(policy, actions, truth, cases))
+    curves = Curves(policy, cases, probabilities, truth, stakes)
+    return Evaluation(
+        answer, table, tuple(remarks), _confusion(policy, actions, truth, cases), curves
+    )
 
 
 def _shown(value: float | None) -> str:

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 
+_Part = TypeVar("_Part")
 _Value: TypeAlias = Floats | np.float64
 _Step: TypeAlias = np.float64 | str | tuple[np.ufunc, int]
 
@@ -100,15 +101,23 @@ class Formula:
 
     def __call__(self, columns: Mapping[str, Floats]) -> _Value:
         """The loss of each row: not finite where a column is blank, or the arithmetic undefined."""
-        stack: list[_Value] = []
+
+        def applied(function: Callable[..., _Value], parts: list[_Value]) -> _Value:
+            return reduce(function, parts) if len(parts) > 1 else function(*parts)
+
         with np.errstate(all="ignore"):
-            for step in self._steps:
-                if isinstance(step, tuple):
-                    function: Callable[..., _Value] = step[0]
-                    arguments = [stack.pop() for _ in range(step[1])][::-1]
-                    stack.append(
-                        reduce(function, arguments) if step[1] > 1 else function(*arguments)
-                    )
-                else:
-                    stack.append(columns[step] if isinstance(step, str) else step)
+            return self.folded(lambda own: columns[own] if isinstance(own, str) else own, applied)
+
+    def folded(
+        self,
+        operand: Callable[[np.float64 | str], _Part],
+        applied: Callable[[np.ufunc, list[_Part]], _Part],
+    ) -> _Part:
+        """Work it out from the inside, given what a number or a column is and what a function does."""
+        stack: list[_Part] = []
+        for step in self._steps:
+            if isinstance(step, tuple):
+                stack[-step[1] :] = [applied(step[0], stack[-step[1] :])]
+            else:
+                stack.append(operand(step))
         return stack[0]

@@ -15,7 +15,7 @@ from likelier.core.result import Result
 from likelier.core.words import figure, listed, quoted
 from likelier.decision.formula import Formula
 from likelier.tables.labels import Label, LabelIndex, label_text
-from likelier.tables.names import fold
+from likelier.tables.names import distinct_names, fold
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import TEXT
 
@@ -190,6 +190,19 @@ class Loss:
         if len(set(map(type, self._actions))) == 1:
             return pl.Series("action", self._actions)
         return pl.Series("action", list(map(label_text, self._actions)))
+
+    def overview(self) -> Result:
+        """The losses as a table, as a file would hold them."""
+        names = distinct_names(["action", *map(label_text, self._classes)])
+        cells = [
+            [own.text if isinstance(own, Formula) else figure(own, 9) for own in row]
+            for row in self.costs
+        ]
+        table = pl.DataFrame(cells, names[1:], orient="row").insert_column(0, self.action_series())
+        return Result("What each action costs, for each true class.", table, ())
+
+    def _repr_html_(self) -> str:
+        return self.overview()._repr_html_()
 
     def __repr__(self) -> str:
         table = {

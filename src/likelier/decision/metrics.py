@@ -8,8 +8,6 @@ import numpy as np
 from likelier.core.arrays import Flags, Floats, Ints
 from likelier.estimation import intervals
 
-_CALIBRATION_BINS = 10
-
 
 class Estimate(NamedTuple):
     estimate: float | None
@@ -86,16 +84,21 @@ class Cases(NamedTuple):
         area = float((placements * self.weights)[positive].sum() / totals[0])
         return area, (placements - area) / np.where(positive, *totals)
 
+    def tenths(self, values: Floats) -> Ints:
+        """Each case's bin, of ten with about equal frequency. Equal values share one."""
+        _, ranks = np.unique(values, return_inverse=True)
+        tied = np.bincount(ranks, self.weights)
+        middles = (np.cumsum(tied) - tied / 2) / self.total
+        bins: Ints = (middles * 10).astype(np.int64)[ranks]
+        return bins
+
     def calibration_error(self, stated: Floats, happened: Flags) -> Estimate:
         """The mean gap between stated and observed rates, in bins of equal frequency.
 
         Chance alone opens a gap, so the lower bound also gives up the most that chance adds on
         average.
         """
-        _, ranks = np.unique(stated, return_inverse=True)
-        tied = np.bincount(ranks, self.weights)
-        middles = (np.cumsum(tied) - tied / 2) / self.total
-        bins = (middles * _CALIBRATION_BINS).astype(np.int64)[ranks]
+        bins = self.tenths(stated)
         gaps = np.bincount(bins, self.weights * (happened - stated))
         noise = (happened - stated) ** 2 + stated * (1 - stated)
         variances = np.bincount(bins, self.weights * noise / 2)

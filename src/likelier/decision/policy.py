@@ -19,7 +19,7 @@ from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, Wanted
 
 # Risks this close are equal: 10 * (1 - 0.9) must not fall below a referral cost of 1.
-_TIE = 1e-12
+TIE = 1e-12
 
 
 class Stakes(NamedTuple):
@@ -29,6 +29,13 @@ class Stakes(NamedTuple):
     fixed: Floats
     #: By action and class, the rows' values of each formula.
     varying: dict[tuple[int, int], Floats]
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Stakes]") -> "Stakes":
+        cells = parts[0].varying
+        return cls(
+            parts[0].fixed, {c: np.concatenate([own.varying[c] for own in parts]) for c in cells}
+        )
 
     def risks(self, probabilities: Floats) -> Floats:
         """The expected loss of each action."""
@@ -111,7 +118,7 @@ class Policy:
         """What referring each row would save: negative where it would cost more."""
         own = risks[:-1].min(axis=0)
         savings: Floats = own - risks[-1]
-        savings[np.abs(savings) <= _TIE * np.abs(own)] = 0
+        savings[np.abs(savings) <= TIE * np.abs(own)] = 0
         return savings
 
     def choose(self, risks: Floats, referred: Flags | None = None) -> Ints:
@@ -154,7 +161,7 @@ def within_quota(savings: Floats, max_refer: float, weights: Floats | None = Non
     worthwhile = np.flatnonzero(savings >= 0)
     order = worthwhile[np.argsort(-savings[worthwhile], kind="stable")]
     referred = np.zeros(len(savings), dtype=np.bool_)
-    referred[order[np.cumsum(weights[order]) <= quota * (1 + _TIE)]] = True
+    referred[order[np.cumsum(weights[order]) <= quota * (1 + TIE)]] = True
     return referred
 
 

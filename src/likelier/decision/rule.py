@@ -10,7 +10,7 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import counted, figure, listed
 from likelier.decision.loss import Loss, plain_label
-from likelier.decision.policy import Policy, within_quota
+from likelier.decision.policy import Policy, Stakes, within_quota
 from likelier.tables.columns import numbers
 from likelier.tables.labels import Label, label_text
 from likelier.tables.table import Data, scan
@@ -58,9 +58,23 @@ def decide(
     labels, matrix = _matrix(probabilities, labels, loss)
     policy = Policy(Loss.zero_one(labels) if loss is None else loss, labels)
     policy.check_quota(max_refer)
-    risks = _risks(policy, matrix, data)
+    risks = stakes_of(policy, data, matrix.shape[1]).risks(matrix)
     referred = None if max_refer is None else within_quota(policy.savings(risks), max_refer)
     return pl.DataFrame(policy.decisions(matrix, risks, policy.choose(risks, referred)))
+
+
+def summary(decisions: pl.DataFrame) -> str:
+    """What ``decide`` gave, in a sentence."""
+    if not decisions.height:
+        return "There are no cases to decide."
+    counts = decisions["action"].value_counts().sort(["count", "action"], descending=[True, False])
+    actions = ", ".join(f"{action} {count:,}" for action, count in counts.head(8).iter_rows())
+    actions += ", and others" * (counts.height > 8)
+    loss = float(decisions["expected_loss"].to_numpy().mean())
+    return (
+        f"Decided {counted(decisions.height, 'case')}: {actions}. "
+        f"The expected {'loss' if loss >= 0 else 'gain'} is {figure(abs(loss))} a case."
+    )
 
 
 def _matrix(
@@ -107,19 +121,18 @@ def _from_table(given: Data, labels: Sequence[Label] | None) -> tuple[list[Label
     return labels, np.concatenate(blocks, axis=1)
 
 
-def _risks(policy: Policy, probabilities: Floats, data: Data) -> Floats:
+def stakes_of(policy: Policy, data: Data, rows: int) -> Stakes:
+    """The losses of all the cases."""
     if data is None or not policy.loss.columns:
-        return policy.stakes().risks(probabilities)
+        return policy.stakes()
     table = scan(data)
-    parts = table.map(
-        lambda b: (b.start, b.frame.height, policy.stakes(table, b)), policy.wanted(table)
+    counts, parts = zip(
+        *table.map(lambda own: (own.frame.height, policy.stakes(table, own)), policy.wanted(table)),
+        strict=True,
     )
-    if (rows := sum(count for _, count, _ in parts)) != probabilities.shape[1]:
+    if sum(counts) != rows:
         raise LikelierError(
-            f"data has {counted(rows, 'row')}, but probabilities has {probabilities.shape[1]:,}."
+            f"data has {counted(sum(counts), 'row')}, but probabilities has {rows:,}."
         )
     warn(table.notes)
-    return np.concatenate(
-        [stakes.risks(probabilities[:, start : start + count]) for start, count, stakes in parts],
-        axis=1,
-    )
+    return Stakes.joined(parts)

@@ -1,6 +1,7 @@
 """Whether a third column accounts for an association."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,12 +19,14 @@ from likelier.dependence.tables import Counts
 from likelier.dependence.variables import Cases, Variable, read_cases, strata_of
 from likelier.estimation.intervals import normal_quantile
 from likelier.sampling.survey import plain
+from likelier.tables.labels import label_text
 from likelier.tables.names import Named
 from likelier.tables.table import Data
 
 VERDICTS = ("reverses", "explains", "weakens", "unchanged")
 _MOST_ROWS = 2_000_000
 _COARSE_BINS = 4
+_SHOWN_LEVELS = 12
 
 
 class _Association(NamedTuple):
@@ -39,9 +42,15 @@ _UNDEFINED = _Association(math.nan, math.nan, math.nan)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Confounders(Result):
-    """One row a ``confounder``, the one that changes the association most first."""
+    """One row a ``confounder``, the one that changes the association most first.
+
+    ``within`` has the association at each ``level`` of that first one: ``estimate``, ``low``, ``high``.
+    """
 
     sentences: tuple[str, ...]
+    #: What the association is measured by, in words.
+    measure: str
+    within: pl.DataFrame
 
     def findings(self) -> list[str]:
         return list(self.sentences)
@@ -274,7 +283,26 @@ def adjusted_for_each(cases: Cases, level: float) -> Confounders:
     if table["n"].n_unique() > 1:
         notes.append("Each row leaves out the blanks of its own column, also for crude.")
     answer, *sentences = _sentences(table, x.name, y.name, measure.name)
-    return Confounders(answer, table, tuple(notes), tuple(sentences))
+    first_named = (own for own in others if table.height and own.name == table[0, "confounder"])
+    within = pl.DataFrame(
+        [row for own in first_named for row in _by_level(measure, cases, own, z)],
+        {"level": pl.String} | dict.fromkeys(("estimate", "low", "high"), pl.Float64),
+        orient="row",
+    )
+    name = measure.name.rstrip(",")
+    return Confounders(answer, table, tuple(notes), tuple(sentences), name, within.fill_nan(None))
+
+
+def _by_level(
+    measure: _Measure, cases: Cases, third: Variable, z: float
+) -> Iterator[tuple[object, ...]]:
+    levels = third.binned(_COARSE_BINS, cases.weights).pooled(cases.weights, _SHOWN_LEVELS)
+    for code, label in enumerate(levels.labels, 1):
+        rows = np.flatnonzero(levels.codes == code)
+        own, found = Cases(cases.variables[:2], cases.weights).take(rows), _UNDEFINED
+        if not any(v.levels and v.levels.size < 2 for v in own.variables):
+            found = measure.within(own, rows, 0 * rows, np.empty((0, len(rows))))
+        yield label_text(label), *(measure.shown(found.value + s * found.se) for s in (0, -z, z))
 
 
 def _sentences(table: pl.DataFrame, x: str, y: str, measure: str) -> list[str]:

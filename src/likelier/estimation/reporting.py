@@ -1,6 +1,7 @@
 """Estimates as a result: a table by group, and an answer in words."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,15 @@ from likelier.core.arrays import Flags, Floats
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, listed, percent, telling_digits
 from likelier.tables.labels import label_text
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Estimates(Result):
+    """After any groups, ``table`` has ``estimate``, ``se``, ``low``, ``high`` and ``n``."""
+
+    #: What is estimated, in words.
+    quantity: str
+    is_share: bool
 
 
 def repeated(keys: pl.DataFrame, columns: Mapping[str, Any]) -> pl.DataFrame:
@@ -78,7 +88,7 @@ def estimates(
     show: Callable[[float, int], str] = figure,
     unit: str = "row",
     one_sided: bool = False,
-) -> Result:
+) -> Estimates:
     """``columns`` has at least ``estimate``, ``low``, ``high`` and ``n``."""
     table, notes, by = keyed(keys, columns), list(notes), keys.columns if by is None else by
     undefined, open_ended = (
@@ -98,4 +108,4 @@ def estimates(
         answer = (
             f"The {what}{' by ' * bool(by)}{' and '.join(by)}, with {percent(level, 9)} intervals."
         )
-    return Result(answer, table, tuple(notes))
+    return Estimates(answer, table, tuple(notes), what, show is percent)

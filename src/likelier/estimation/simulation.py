@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -22,6 +23,23 @@ from likelier.summaries.sample import generator
 from likelier.tables.names import distinct_names
 
 _COLUMNS = ("estimator", "n", "bias", "variance", "mse", "coverage", "truth", "bias_se")
+_KEPT = 2000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Study(Result):
+    """``distributions`` has, for each row of ``table``, up to 2,000 of the estimates, evenly by rank."""
+
+    distributions: tuple[Floats, ...]
+
+
+def _thinned(estimates: Floats) -> Floats:
+    ranked = np.sort(estimates[np.isfinite(estimates)])
+    return (
+        ranked
+        if len(ranked) <= _KEPT
+        else ranked[np.arange(1, 2 * _KEPT, 2) * len(ranked) // (2 * _KEPT)]
+    )
 
 
 def simulate(
@@ -36,7 +54,7 @@ def simulate(
     designs: Mapping[str, Mapping[str, Any]] | None = None,
     level: float = 0.95,
     seed: int = 0,
-) -> Result:
+) -> Study:
     """The ``bias``, ``variance``, ``mse`` and ``coverage`` of estimators, all on the same samples.
 
     Parameters
@@ -79,7 +97,7 @@ def simulate(
     for size in sizes or [0]:
         check_whole("n", size, 1, limits.RESAMPLED_ROWS)
     truths, notes = _truths(named, source, truth)
-    rows = []
+    rows, kept = [], []
     for size in sizes:
         parts: dict[str, list[Floats]] = {name: [] for name in named}
         with progress.watcher.task(f"Drawing samples of {size:,}", repeats):
@@ -93,6 +111,7 @@ def simulate(
         ] * exact
         for name, own in parts.items():
             found = np.concatenate(own, axis=1)
+            kept.append(_thinned(found[0]))
             if lost := np.count_nonzero(~np.isfinite(found[0])):
                 notes.append(
                     f"{name} is undefined in {lost:,} samples of {size:,}, which are left out."
@@ -109,13 +128,13 @@ def simulate(
     notes.append(
         f"{repeats:,} samples of each size, with seed {seed}. bias_se is the chance error of bias."
     )
-    return Result(_answer(table, source.name), table, (*source.notes, *notes))
+    return Study(_answer(table, source.name), table, (*source.notes, *notes), tuple(kept))
 
 
 def _of_designs(
     estimators: Any, population: Any, column: str | None, designs: Any, n: Any, repeats: int,
     level: float, seed: int,
-) -> Result:  # fmt: skip
+) -> Study:  # fmt: skip
     from likelier.estimation import design_study as study
 
     table, column = as_table(population, column)
@@ -141,7 +160,7 @@ def _of_designs(
         if isinstance(n, Iterable)
         else [min(100, len(simple.values) // 2) if n is None else n]
     )
-    rows = []
+    rows, kept = [], []
     for size, (design, source) in product(sizes or [0], sources.items()):
         check_whole("n", size, 2, limits.RESAMPLED_ROWS)
         scheme, drawn = source.scheme(size), 0
@@ -154,6 +173,7 @@ def _of_designs(
         for name, own in parts.items():
             found, (truth, linear) = np.concatenate(own, axis=1), study.aim(name, source.values)
             judged = _judged(found[:, np.isfinite(found[0])], truth, exact=False)
+            kept.append(_thinned(found[0]))
             formula = deff = math.nan
             if linear is not None:
                 formula, count = source.variance(scheme, linear), len(linear)
@@ -169,10 +189,11 @@ def _of_designs(
         f"Coverage is of {percent(level, 9)} intervals.",
         "formula is the variance in theory; a systematic draw's is taken for a random one's.",
     ]
-    return Result(
+    return Study(
         _design_answer(found_table.filter(estimator=names[0]).tail(len(sources)), column),
         found_table,
         tuple(notes),
+        tuple(kept),
     )
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from likelier.core.atomic import PathLike
-from likelier.core.display import text_table
 from likelier.core.errors import LikelierError, check_choice, option
-from likelier.core.words import counted, figure, printable
+from likelier.core.result import Result
+from likelier.core.words import counted, figure
 from likelier.sampling.carrying import ABSENT, as_columns, carried
 from likelier.sampling.declaring import declared, sizes_named
 from likelier.sampling.design import LONELY, Design
@@ -188,15 +188,17 @@ class Survey(Table):
     def __len__(self) -> int:
         return len(self.design.weights)
 
-    def __repr__(self) -> str:
+    def overview(self) -> Result:
+        """The design in a sentence, over the rows."""
         seed = f" Its seed is {self.seed}." * (self.seed is not None)
         rows = self.data.drop(design_columns(self.data.columns).values())
-        parts = (
-            f"A sample of {self.description}.{seed}",
-            text_table(rows),
-            *map(printable, self.notes),
-        )
-        return "\n\n".join(parts)
+        return Result(f"A sample of {self.description}.{seed}", rows, self.notes)
+
+    def __repr__(self) -> str:
+        return self.overview().text()
+
+    def _repr_html_(self) -> str:
+        return self.overview()._repr_html_()
 
 
 def opened(data: Data, counts: str | None = None) -> Table:

@@ -54,6 +54,19 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     return distinct
 
 
+def kept_names(kept: Sequence[str], ours: Sequence[str]) -> list[str]:
+    """The names of an input's columns beside ours. One that is also ours gets ``input_`` before it."""
+    own = {name.casefold() for name in ours}
+    taken, names = own | {name.casefold() for name in kept}, []
+    for name in kept:
+        if name.casefold() in own:
+            while name.casefold() in taken:
+                name = f"input_{name}"
+            taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
 def design_columns(names: Iterable[str]) -> dict[str, str]:
     """The columns in which a sample carries its design, by their part in it.
 

@@ -10,9 +10,10 @@ import numpy as np
 from likelier.classify.evidence import log_total, softmax
 from likelier.classify.fitting.cases import Cases, some_rows
 from likelier.classify.fitting.residuals import Residuals
+from likelier.classify.past import Worded
 from likelier.classify.words import SILENT_TOKENS, WordTable
 from likelier.core import limits, threads
-from likelier.core.arrays import Floats, Ints, spans
+from likelier.core.arrays import Floats, Ints, floats, spans
 from likelier.summaries.document_kernels import sum_own_class, sum_tokens
 from likelier.summaries.documents import Documents
 
@@ -93,8 +94,14 @@ class TextEffect:
 
     @property
     def scores(self) -> Floats:
-        scores: Floats = self._slopes[:, None] * self._scores + self.shifts[:, None]
+        scores: Floats = self.evidence_of(slice(None)) + self.shifts[:, None]
         return scores
+
+    def evidence_of(self, rows: Ints | slice) -> Floats:
+        return floats(self._slopes[:, None] * self._scores[:, rows])
+
+    def commonest(self) -> Worded:
+        return Worded.of(self._position, self._keys, self._counts.T)
 
     def improve(self, label: int, residuals: Residuals) -> float:
         """One step of a class's slope and shift, as ``Effect.improve``."""

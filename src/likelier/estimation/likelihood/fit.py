@@ -120,8 +120,10 @@ def fit(
         _check_options(chosen, observed, trials, value)
         reduced, groups = source.reduced(chosen)
         maximum = Maximum(chosen, reduced, chosen.stated(fixed or {}, "fixed"))
-        return _single(
-            maximum, source.column, groups.keys, level, groups.notes + source.notes(reduced)
+        notes = groups.notes + source.notes(reduced)
+        found = _single(maximum, source.column, groups.keys, level, notes)
+        return (
+            found if chosen is BINOMIAL else replace(found, seen=(source.column, source.staircase))
         )
 
 
@@ -170,6 +172,9 @@ class _Source:
     def held(self, family: Family) -> tuple[list[Rows], Groups]:
         batches = self.reader.fold(lambda rows: held(self.checked(rows, family)))
         return batches, self.reader.groups(Segments.uses(batches))
+
+    def staircase(self) -> Staircase:
+        return Staircase(Segments.of(*self.held(NORMAL)))
 
     def reduced(self, family: Family) -> tuple[Reduced, Groups]:
         if not family.has_sufficient or (self.censored and family.censoring == "rows"):
@@ -282,7 +287,8 @@ def _ranked(source: _Source, level: float) -> Fit:
     least, owner = np.fmin.reduce(aics), np.concatenate(owners)
     table = pl.concat(tables).with_columns(pl.col("delta_aic") - pl.Series(least[owner]))
     table = table[np.lexsort((table["aic"].to_numpy(), owner))]
-    best = fits[int(np.argmin(np.nan_to_num(aics, nan=1e100)[:, np.isfinite(least)].sum(axis=1)))]
+    order = np.nan_to_num(aics, nan=1e100)[:, np.isfinite(least)].sum(axis=1).argsort(kind="stable")
+    best = fits[order[0]]
     notes = [
         *groups.notes,
         *source.notes(best.data),
@@ -293,4 +299,15 @@ def _ranked(source: _Source, level: float) -> Fit:
         _KS,
     ]
     answer = ranking_answer(table, column, keys, fits, np.array(aics))
-    return Fit(answer, table, tuple(dict.fromkeys(notes)), best, keys, _summary(best, column, keys))
+    rivals = tuple(fits[at] for at in order[1:])
+    summary = _summary(best, column, keys)
+    return Fit(
+        answer,
+        table,
+        tuple(dict.fromkeys(notes)),
+        best,
+        keys,
+        summary,
+        (source.column, source.staircase),
+        rivals,
+    )

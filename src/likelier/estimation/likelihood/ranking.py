@@ -58,6 +58,11 @@ class Staircase:
         first = logs[rows.offsets[:-1]][self._owners]
         self._before, self._after = -np.expm1(logs[:-1] - first), -np.expm1(logs[1:] - first)
 
+    def steps(self, group: int) -> tuple[Floats, Floats, bool]:
+        """A group's distinct values, the share at or below each, and whether any are censored."""
+        own = slice(*self._offsets[group : group + 2])
+        return self._x[own], self._after[own], bool(self._censored[own].any())
+
     def judged(self, fit: Maximum) -> tuple[Floats, Floats]:
         """What rounding adds to the log likelihood; and Kolmogorov and Smirnov's distance.
 

@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from likelier.core.words import counted, figure, percent
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.likelihood.families import GEOMETRIC_FROM_ZERO
 from likelier.estimation.likelihood.maximum import FAILURES, Maximum
+from likelier.estimation.likelihood.ranking import Staircase
 from likelier.estimation.likelihood.sufficient import Sufficient
 from likelier.estimation.reporting import keyed, some_groups, with_interval
 
@@ -31,6 +32,10 @@ class Fit(Result):
     keys: pl.DataFrame
     #: None where the likelihood needs the rows.
     summary: Sufficient | None
+    #: For a picture: the column's name, and what reads it again. None unless it held numbers.
+    seen: tuple[str, Callable[[], Staircase]] | None = None
+    #: The other families that were tried.
+    rivals: tuple[Maximum, ...] = ()
 
     @property
     def sufficient(self) -> Sufficient:
