@@ -15,6 +15,7 @@ from benchmarks import (
     mail,
     naive_bayes,
     reading,
+    reports,
     sampling,
     scorecard,
 )
@@ -24,6 +25,8 @@ SECTIONS = {
     "credit": scorecard.german_credit,
     "million": scorecard.million_rows,
     "bayes": naive_bayes.million_rows,
+    "sparse": naive_bayes.sparse_counts,
+    "reports": reports.each_kind,
     "command": commands.adult,
     "reading": reading.large_files,
     "reference": estimation.reference,

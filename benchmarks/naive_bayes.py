@@ -4,11 +4,14 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from sklearn import naive_bayes
+from sklearn.naive_bayes import MultinomialNB
 
 import likelier as lk
 from benchmarks.measuring import show, side_by_side
 from benchmarks.scorecard import speeds
+from likelier.sklearn import NaiveBayesClassifier
 
 
 def million_rows(_):
@@ -39,3 +42,37 @@ def million_rows(_):
         rows.append([kind, *speeds(*fits, *predictions), f"{np.abs(ours - theirs).max():.0e}"])
     header = ["scikit-learn", "Times as fast"]
     show(["Likelihood", "Fit, ms", *header, "Predict, ms", *header, "Largest difference"], *rows)
+
+
+def sparse_counts(_):
+    random, rows = np.random.default_rng(8), []
+    for count, width, each, classes in (
+        (5_000, 8_000, 15, 2),
+        (200_000, 100_000, 80, 2),
+        (200_000, 100_000, 80, 20),
+    ):
+        columns = (random.zipf(1.2, count * each) * 7919 % width).astype(np.int32)
+        X = sparse.csr_array(
+            (
+                np.ones(len(columns), np.int64),
+                (np.arange(len(columns), dtype=np.int32) // each, columns),
+            ),
+            (count, width),
+        )
+        y = random.integers(0, classes, count)
+        models, fits = side_by_side(
+            *(partial(own().fit, X, y) for own in (NaiveBayesClassifier, MultinomialNB))
+        )
+        found, times = side_by_side(*(partial(own.predict_proba, X) for own in models))
+        np.testing.assert_allclose(*found, atol=1e-9)
+        _, labels = side_by_side(*(partial(own.predict, X) for own in models))
+        name = f"{count:,} by {width:,}, {classes} classes"
+        rows.append(
+            [name, *(cell for own in (fits, times, labels) for cell in (own[0], own[1] / own[0]))]
+        )
+    heads = (
+        head
+        for own in ("fit", "predict_proba", "predict")
+        for head in (f"`{own}`, ms", "Times as fast")
+    )
+    show(["Sparse counts", *heads], *rows)

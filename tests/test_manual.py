@@ -1,5 +1,6 @@
 """The manual's examples run, and print what it says they print."""
 
+import doctest
 import re
 import runpy
 import shlex
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import likelier as lk
 from likelier.cli import likelier
 
 ROOT = Path(__file__).parent.parent
@@ -26,7 +28,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
     text = page.read_text("utf-8")
     code = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     commands = re.findall(r"^\$ likelier (.*)\n((?:(?!\$ |```).*\n)*)", text, re.MULTILINE)
-    assert code or commands
+    session = "\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
+    assert code or commands or session
+    examples = doctest.DocTestParser().get_doctest(session, {}, page.name, None, 0)
+    assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples).failed
     Path("page.py").write_text("\n".join(code), "utf-8")
     runpy.run_path("page.py")
     for line, shown in commands:
@@ -43,3 +48,23 @@ def test_the_example_files_come_from_their_script(tmp_path):
         for file in ROOT.glob("examples/*")
         if file.suffix in {".csv", ".mbox"}
     }
+
+
+def test_the_reference_has_every_name_and_command():
+    text = (ROOT / "docs/reference.md").read_text("utf-8")
+    assert [
+        name for name in [*lk.__all__, *likelier.commands] if not re.search(rf"`{name}\b", text)
+    ] == []
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                heads = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [own.lower().replace(" ", "-") for own in heads], (
+                    page.name,
+                    anchor,
+                )

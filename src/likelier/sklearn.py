@@ -1,6 +1,6 @@
 """The models as scikit-learn's estimators. It needs the extra ``likelier[sklearn]``."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from likelier.classify.evidence import softmax
 from likelier.classify.model import class_position
 from likelier.classify.naive_bayes import NaiveBayes
 from likelier.classify.scorecard import Scorecard
@@ -26,7 +27,7 @@ from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_choice, check_number
 from likelier.core.words import listed
 from likelier.decision.loss import Loss, plain_label
-from likelier.decision.policy import Policy, picked
+from likelier.decision.policy import Policy, first_least, picked
 from likelier.decision.rule import decide, stakes_of
 from likelier.tables.frames import as_frame
 from likelier.tables.labels import LabelIndex
@@ -242,17 +243,37 @@ class NaiveBayesClassifier(_Classifier):
         return self._settle(NaiveBayes.fit(cases, _TARGET, weights=_WEIGHT, **options))
 
     def _sparse(self, X: Any, *, reset: bool) -> Any:
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        ready = (
+            issparse(X)
+            and X.ndim == 2
+            and X.format == "csr"
+            and X.dtype.kind in "fiub"
+            and all(X.shape)
+        )
+        X = validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=ready,
+            accept_sparse="csr",
+            ensure_all_finite=False,
+        )
         return X if issparse(X) else csr_array(X)
 
-    def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self, "model_")
-        if not isinstance(self.model_, SparseCounts):
-            return super().predict_proba(_dense(X))
+    def _judged(self, X: Any, finish: Callable[[Floats], Any]) -> Any:
         totals, priors = self.model_.totals, self._priors()
-        return self.model_.probabilities(
-            self._sparse(X, reset=False), totals if priors is None else priors * (totals > 0)
-        )
+        shares = totals if priors is None else priors * (totals > 0)
+        return self.model_.judged(self._sparse(X, reset=False), shares, finish)
+
+    def predict_proba(self, X: Any) -> Any:
+        if isinstance(getattr(self, "model_", None), SparseCounts):
+            return self._judged(X, softmax)
+        return super().predict_proba(_dense(X))
+
+    def predict(self, X: Any) -> Any:
+        if isinstance(getattr(self, "model_", None), SparseCounts):
+            return self.classes_[self._judged(X, lambda scores: first_least(-scores))]
+        return super().predict(X)
 
 
 class MinimumRiskClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]

@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -13,14 +13,14 @@ import polars as pl
 
 from likelier.classify import explanation
 from likelier.classify.evidence import Evidence, log_total, softmax
-from likelier.classify.features import Categories, Encoded, Feature, encode
 from likelier.classify.past import Past
 from likelier.classify.profiles import profiles
+from likelier.classify.scoring import Scored, Scorer
 from likelier.classify.training import Outcomes, outcomes, unknown_note
 from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.atomic import PathLike
-from likelier.core.errors import LikelierError, check_choice, check_whole, warn
+from likelier.core.errors import LikelierError, check_choice, check_whole
 from likelier.core.result import Result
 from likelier.core.words import counted, listed, quoted
 from likelier.decision.evaluation import Evaluation, Trial, assess
@@ -38,8 +38,6 @@ from likelier.tables.types import NUMBER, TEXT, Wanted
 if TYPE_CHECKING:
     from likelier.classify.drift import Drift
 
-_Answer = TypeVar("_Answer")
-
 
 class State(msgspec.Struct, frozen=True):
     """All that a model remembers, which is what it saves. Each kind of model adds to it."""
@@ -49,14 +47,7 @@ class State(msgspec.Struct, frozen=True):
     notes: list[str]
 
 
-class Scored(NamedTuple):
-    batch: Batch
-    encoded: Encoded
-    #: The prior plus all evidence, classes by rows.
-    scores: Floats
-
-
-class Model(ABC):
+class Model(Scorer, ABC):
     """A fitted classifier. It never changes, so threads may share it."""
 
     _past: Past
@@ -97,11 +88,6 @@ class Model(ABC):
     def priors(self) -> Floats:
         """The probability of each of ``classes`` before any evidence."""
         return self._priors.copy()
-
-    @property
-    def features(self) -> list[str]:
-        """The columns that the model reads."""
-        return [feature.name for feature in self._evidence.features]
 
     @property
     def terms(self) -> list[str]:
@@ -405,22 +391,6 @@ class Model(ABC):
     def _zero_one(self) -> Policy:
         return Policy(Loss.zero_one(self._classes), self._classes)
 
-    def reading(
-        self, table: Table, features: Sequence[Feature] = ()
-    ) -> tuple[list[str], dict[str, Wanted]]:
-        """A table's names for the features' columns, and their types in training, which rule."""
-        features = features or self._evidence.features
-        names = [table.find(feature.name, "which the model needs") for feature in features]
-        types = (own.reading if isinstance(own, Categories) else own.type for own in features)
-        return names, dict(zip(names, types, strict=True))
-
-    def score(self, batch: Batch, names: list[str]) -> Scored:
-        encoded = encode(self._evidence.features, batch, names)
-        scores, taken = self._evidence.scores(encoded)
-        if not taken:
-            raise self._refusal(batch, encoded, names)
-        return Scored(batch, encoded, scores)
-
     def trial(self, scored: Scored, known: Outcomes, stakes: Stakes) -> Trial:
         index = LabelIndex(self._classes)
         positions = [index.find(spelling) for spelling in known.spellings]
@@ -440,63 +410,6 @@ class Model(ABC):
         with suppress(LikelierError):
             return table, self.weights and table.find(self.weights)
         return table, None
-
-    def _run(
-        self,
-        table: Table,
-        work: Callable[[Scored], _Answer],
-        also: Mapping[str, Wanted] | None = None,
-        threads: int | None = None,
-        *,
-        quiet: bool = False,
-    ) -> list[_Answer]:
-        names, wanted = self.reading(table)
-
-        def one(batch: Batch) -> tuple[_Answer, list[int]]:
-            scored = self.score(batch, names)
-            return work(scored), scored.encoded.unseen
-
-        with threading.using(threads):
-            parts = table.map(one, {**also, **wanted} if also else wanted)
-        if not quiet:
-            warn([*table.notes, *self._unseen_note([unseen for _, unseen in parts])])
-        return [answer for answer, _ in parts]
-
-    def _array(
-        self,
-        data: Data,
-        work: Callable[[Scored], Floats],
-        threads: int | None,
-        also: Mapping[str, Wanted] | None = None,
-    ) -> Floats:
-        blocks = self._run(scan(data), work, also, threads)
-        return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)).T
-
-    def _unseen_note(self, counts: list[list[int]]) -> list[str]:
-        if not any(map(any, counts)):
-            return []
-        totals = {name: sum(own) for name, *own in zip(self.features, *counts, strict=True)}
-        names = sorted((name for name in totals if totals[name]), key=lambda name: -totals[name])
-        return [
-            f"Took no evidence from {counted(sum(totals.values()), 'cell')} with a category that "
-            f"training never saw, in {listed(names)}."
-        ]
-
-    def _refusal(self, batch: Batch, encoded: Encoded, names: list[str]) -> LikelierError:
-        for position, term in enumerate(self._evidence.terms):
-            proper = np.isfinite(self._evidence.of_term(position, encoded)).all(axis=0)
-            if not proper.all():
-                row, name = int(proper.argmin()), names[term.features[0]]
-                value = batch.frame[row, name]
-                fault = (
-                    "a negative count"
-                    if getattr(term, "is_count", False) and value < 0
-                    else "too large"
-                )
-                return LikelierError(
-                    f"{batch.place(row)}: {quoted(name)} is {value}, which is {fault}."
-                )
-        return LikelierError(f"Some values in {batch.source} are too large to have a likelihood.")
 
 
 def class_position(classes: list[Label], label: Label, argument: str) -> int:

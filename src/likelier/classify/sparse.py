@@ -1,5 +1,6 @@
 """Naive Bayes on a sparse matrix of counts, which may be far too wide to have a term a column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -7,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from likelier.classify.evidence import softmax
 from likelier.classify.likelihoods import coins, dice
 from likelier.classify.sparse_kernels import add_evidence, add_rows
 from likelier.classify.terms import log_of
@@ -74,23 +74,21 @@ class SparseCounts:
             evidence = log_of(dice(self.sums, self.alpha))
         return (evidence[1:] - evidence[0]).T.copy(), base
 
-    def probabilities(self, given: Any, priors: Floats) -> Floats:
-        """Rows by classes."""
+    def judged(self, given: Any, priors: Floats, finish: Callable[[Floats], Any]) -> Any:
+        """What ``finish`` makes of the scores, which are classes by rows, with the rows put first."""
         (matrix, spans), (evidence, base) = self._spans(given, 1024), self._evidence
-        out = np.ones((matrix.shape[0], len(priors)))
         with np.errstate(divide="ignore"):
             start = (np.log(priors) + base)[:, None]
 
-        def score(span: tuple[int, int]) -> None:
+        def score(span: tuple[int, int]) -> Any:
             others = np.zeros((span[1] - span[0], len(priors) - 1))
             offsets = matrix.indptr[span[0] : span[1] + 1]
             _check(add_evidence(offsets, matrix.indices, matrix.data, evidence, others))
             scores = np.repeat(start, len(others), axis=1)
             scores[1:] += others.T
-            out[slice(*span)] = softmax(scores).T
+            return finish(scores).T
 
-        threads.spread(score, spans * (len(priors) > 1), matrix.nnz)
-        return out
+        return np.concatenate(threads.spread(score, spans, matrix.nnz))
 
 
 def _check(sound: bool) -> None:

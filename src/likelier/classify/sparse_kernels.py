@@ -1,7 +1,7 @@
 """Kernels over compressed rows. They check each index, since SciPy does not."""
 
 from likelier.core.arrays import Floats, Ints
-from likelier.core.instructions import at
+from likelier.core.instructions import at, prefetch
 from likelier.core.jit import bare_kernel
 
 
@@ -26,16 +26,22 @@ def add_evidence(
     offsets: Ints, columns: Ints, values: Floats, evidence: Floats, scores: Floats
 ) -> bool:
     """``evidence`` is columns by classes, and ``scores`` rows by classes. Returns as ``add_rows``."""
-    sound, width, classes = True, at(len(evidence)), evidence.shape[1]
+    sound, width, classes = True, at(len(evidence)), at(evidence.shape[1])
     for row in range(len(scores)):
-        first = 0.0
-        for entry in range(at(offsets[row]), at(offsets[row + 1])):
-            column, value = at(columns[entry]), values[entry]
-            if column >= width:
-                return False
-            sound &= (value >= 0) & (value < 1e300)
-            first += value * evidence[column, 0]
-            for label in range(1, classes):
-                scores[row, label] += value * evidence[column, label]
-        scores[row, 0] += first
+        own, first, last = scores[row], at(offsets[row]), at(offsets[row + 1])
+        for entry in range(first, last):
+            sound &= (at(columns[entry]) < width) & (values[entry] >= 0) & (values[entry] < 1e300)
+        if not sound:
+            break
+        if classes == 1:  # A sum that stays in a register.
+            total = 0.0
+            for entry in range(first, last):
+                total += values[entry] * evidence[at(columns[entry]), 0]
+            own[0] = total
+            continue
+        for entry in range(first, last):
+            prefetch(evidence, at(columns[min(entry + at(8), last - at(1))]) * classes)
+            line, value = evidence[at(columns[entry])], values[entry]
+            for label in range(classes):
+                own[label] += value * line[label]
     return sound

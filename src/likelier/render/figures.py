@@ -1,6 +1,5 @@
 """Pictures as matplotlib's figures. No window opens, and pyplot is never loaded."""
 
-from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
@@ -19,7 +18,7 @@ from likelier.render import (  # noqa: F401
     models,
     samples,
 )
-from likelier.render.picture import Given, Picture, pictures
+from likelier.render.picture import Given, pictures
 from likelier.render.style import WIDTH, label, look
 
 _TITLE = 0.45
@@ -72,19 +71,15 @@ def plot(
     if kind is not None:
         check_choice("kind", kind, dict.fromkeys(own.kind for own in found))
         found = [own for own in found if own.kind == kind]
-    lines = list(_in_twos(found))
+    lines = [found[at : at + 2] for at in range(0, len(found), 2)]
     heights = [max(own.chart.height for own in line) + _TITLE for line in lines]
     with look():
         figure = _Figure((WIDTH * len(lines[0]), sum(heights)), dpi=110, layout="constrained")
         panels = figure.subfigures(len(lines), len(lines[0]), squeeze=False, height_ratios=heights)
-        for picture, panel in zip(found, panels.flat, strict=False):
-            head, body = panel.subfigures(2, 1, height_ratios=[_TITLE, picture.chart.height])
+        for at, (picture, panel) in enumerate(zip(found, panels.flat, strict=False)):
+            head, body = panel.subfigures(2, 1, height_ratios=[_TITLE, heights[at // 2] - _TITLE])
             head.text(
                 0.02, 0.1, label(picture.title, 46), fontsize=11, fontweight="bold", va="bottom"
             )
             picture.chart.draw(body.subplots())
     return figure
-
-
-def _in_twos(found: list[Picture]) -> Iterator[list[Picture]]:
-    return (found[at : at + 2] for at in range(0, len(found), 2))

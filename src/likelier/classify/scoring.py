@@ -1,0 +1,107 @@
+"""From the batches of any table to scores, with a clear word on the cells that cannot be scored."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from likelier.classify.evidence import Evidence
+from likelier.classify.features import Categories, Encoded, Feature, encode
+from likelier.core import threads as threading
+from likelier.core.arrays import Floats
+from likelier.core.errors import LikelierError, warn
+from likelier.core.words import counted, listed, quoted
+from likelier.tables.part import Batch
+from likelier.tables.table import Data, Table, scan
+from likelier.tables.types import Wanted
+
+_Answer = TypeVar("_Answer")
+
+
+class Scored(NamedTuple):
+    batch: Batch
+    encoded: Encoded
+    #: The prior plus all evidence, classes by rows.
+    scores: Floats
+
+
+class Scorer:
+    _evidence: Evidence
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that the model reads."""
+        return [feature.name for feature in self._evidence.features]
+
+    def reading(
+        self, table: Table, features: Sequence[Feature] = ()
+    ) -> tuple[list[str], dict[str, Wanted]]:
+        """A table's names for the features' columns, and their types in training, which rule."""
+        features = features or self._evidence.features
+        names = [table.find(feature.name, "which the model needs") for feature in features]
+        types = (own.reading if isinstance(own, Categories) else own.type for own in features)
+        return names, dict(zip(names, types, strict=True))
+
+    def score(self, batch: Batch, names: list[str]) -> Scored:
+        encoded = encode(self._evidence.features, batch, names)
+        scores, taken = self._evidence.scores(encoded)
+        if not taken:
+            raise self._refusal(batch, encoded, names)
+        return Scored(batch, encoded, scores)
+
+    def _run(
+        self,
+        table: Table,
+        work: Callable[[Scored], _Answer],
+        also: Mapping[str, Wanted] | None = None,
+        threads: int | None = None,
+        *,
+        quiet: bool = False,
+    ) -> list[_Answer]:
+        names, wanted = self.reading(table)
+
+        def one(batch: Batch) -> tuple[_Answer, list[int]]:
+            scored = self.score(batch, names)
+            return work(scored), scored.encoded.unseen
+
+        with threading.using(threads):
+            parts = table.map(one, {**also, **wanted} if also else wanted)
+        if not quiet:
+            warn([*table.notes, *self._unseen_note([unseen for _, unseen in parts])])
+        return [answer for answer, _ in parts]
+
+    def _array(
+        self,
+        data: Data,
+        work: Callable[[Scored], Floats],
+        threads: int | None,
+        also: Mapping[str, Wanted] | None = None,
+    ) -> Floats:
+        blocks = self._run(scan(data), work, also, threads)
+        return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)).T
+
+    def _unseen_note(self, counts: list[list[int]]) -> list[str]:
+        if not any(map(any, counts)):
+            return []
+        totals = {name: sum(own) for name, *own in zip(self.features, *counts, strict=True)}
+        names = sorted((name for name in totals if totals[name]), key=lambda name: -totals[name])
+        return [
+            f"Took no evidence from {counted(sum(totals.values()), 'cell')} with a category that "
+            f"training never saw, in {listed(names)}."
+        ]
+
+    def _refusal(self, batch: Batch, encoded: Encoded, names: list[str]) -> LikelierError:
+        for position, term in enumerate(self._evidence.terms):
+            proper = np.isfinite(self._evidence.of_term(position, encoded)).all(axis=0)
+            if not proper.all():
+                row, name = int(proper.argmin()), names[term.features[0]]
+                value = batch.frame[row, name]
+                fault = (
+                    "a negative count"
+                    if getattr(term, "is_count", False) and value < 0
+                    else "too large"
+                )
+                return LikelierError(
+                    f"{batch.place(row)}: {quoted(name)} is {value}, which is {fault}."
+                )
+        return LikelierError(f"Some values in {batch.source} are too large to have a likelihood.")
