@@ -147,3 +147,13 @@ def test_unequal_losses_move_the_threshold(random):
         X, y
     )
     assert np.array_equal(wrapper.predict(X), wrapper.predict_proba(X)[:, 1] > 2 / 3)
+
+
+def test_weights_may_sum_to_one(frame):
+    fits = (ScorecardClassifier().fit(*frame, own) for own in (None, np.full(3000, 1 / 3000)))
+    assert_allclose(*(own.predict_proba(frame[0]) for own in fits), atol=0.02)
+
+
+def test_lists_may_mix_numbers_and_labels():
+    X, y = [[1.0, "u"], [2.0, "v"]] * 30, [0, 1] * 30
+    assert ScorecardClassifier().fit(X, y).predict(X).tolist() == y

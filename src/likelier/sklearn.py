@@ -83,6 +83,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, reset=reset, skip_check_array=True)
             frame = as_frame(X)
         else:
+            if isinstance(X, list) and np.asarray(X).dtype.kind in "OU":
+                X = np.array(X, dtype=object)
             mixed = (
                 getattr(X, "dtype", None) is not None
                 and X.dtype.kind in "OU"
@@ -167,6 +169,12 @@ class ScorecardClassifier(_Classifier):
             raise LikelierError(
                 "Just one class has rows and sample_weight, and a scorecard needs two."
             )
+        weights = cases[
+            _WEIGHT
+        ]  # Shares that sum to 1 are usual here, and would count as one case.
+        cases = cases.with_columns(
+            weights * max(float(weights.sum()) / float((weights**2).sum()), 1)
+        )
         if self.positive is not None:
             options["positive"] = class_position(
                 list(map(plain_label, self.classes_)), plain_label(self.positive), "positive"
@@ -244,10 +252,9 @@ class NaiveBayesClassifier(_Classifier):
 
     def _sparse(self, X: Any, *, reset: bool) -> Any:
         ready = (
-            issparse(X)
-            and X.ndim == 2
-            and X.format == "csr"
+            getattr(X, "format", None) == "csr"
             and X.dtype.kind in "fiub"
+            and X.ndim == 2
             and all(X.shape)
         )
         X = validate_data(
@@ -308,7 +315,6 @@ class MinimumRiskClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             raise LikelierError("A Loss has its own cost of referral. Give refer to it.")
         loss = Loss.zero_one(labels, self.refer) if self.loss is None else self.loss
         self.loss_ = loss if isinstance(loss, Loss) else Loss(loss, self.refer)
-        self.loss_.positions(labels)
         self.estimator_, self.classes_ = fitted, fitted.classes_
         for name in "n_features_in_", "feature_names_in_":
             self.__dict__.pop(name, None)

@@ -124,3 +124,19 @@ def test_training_rows_are_plausible_under_every_likelihood(options, loans):
 def test_no_rows_are_refused(Model, loans):
     with pytest.raises(lk.LikelierError, match="no rows"):
         Model.fit(loans, "outcome").drift(loans[:0])
+
+
+@pytest.mark.parametrize("numeric", ["gaussian", "multinomial"])
+def test_rare_large_values_raise_no_alarm(numeric, random):
+    def cases(count):
+        values = random.lognormal(0, 1.5, (count, 20)) * (random.random((count, 20)) < 0.1)
+        return pl.DataFrame(values).with_columns(y=random.random(count) < 0.3)
+
+    models = (lk.NaiveBayes.fit(cases(3000), "y", numeric=numeric) for _ in range(20))
+    assert sum(own.drift(cases(rows)).drifted for own in models for rows in (40, 200, 2000)) <= 6
+
+
+def test_a_constant_that_changes_is_noticed(Model, loans, tmp_path):
+    Model.fit(loans.with_columns(c=1), "outcome").save(tmp_path / "model.json")
+    model = lk.load(tmp_path / "model.json")
+    assert [moved(model.drift(loans.with_columns(c=own))) for own in (1, 9)] == [set(), {"c"}]

@@ -52,3 +52,15 @@ def test_refusals(loans, tickets):
         lk.Scorecard.fit(tickets.filter(tickets["team"] != "login"), "team").points()
     with pytest.raises(lk.LikelierError, match="double"):
         lk.Scorecard.fit(loans, "outcome").points(double=0)
+
+
+def test_no_two_rows_read_alike(random):
+    k = random.integers(0, 30, 3000)
+    cases = {
+        "x": 1e9 + k / 1000,
+        "at": np.datetime64("2020-01-01", "ms") + 1000 * k,
+        "y": random.random(3000) < k / 30,
+    }
+    cases["kind"] = [("blank", None, "a")[own // 10] for own in k]
+    table = lk.Scorecard.fit(cases, "y", pairs=False).points(decimals=6).table
+    assert not table["term", "value"].is_duplicated().any()

@@ -132,7 +132,7 @@ def test_labels_in_other_spellings(Model, agrees, random):
         "X\t",
         "1e0",
     ]
-    agrees(model, pl.DataFrame({"kind": labels + spellings}))
+    agrees(model, pl.DataFrame({"kind": [*labels, *spellings, "car\tloan", "Car     loan"]}))
 
 
 def test_quotes_stay_text(Model, agrees, random):
@@ -198,3 +198,17 @@ def test_refusals(Model, tickets, loans):
         Model.fit(tickets, "team").to_sql("cases")
     with pytest.raises(lk.LikelierError, match="'sqlite' or 'duckdb'"):
         Model.fit(loans, "outcome").to_sql("cases", dialect="oracle")
+
+
+def test_truth_values_and_dates_as_categories(Model, varied, agrees):
+    frame = varied.with_columns(pl.col("opened").dt.month_start(), pl.col("at").dt.truncate("1d"))
+    agrees(Model.fit(frame, "outcome", categorical=["online", "opened", "at"]), frame)
+
+
+def test_a_moment_is_the_same_in_any_zone(varied, agrees):
+    frame = varied.with_columns(pl.col("at").dt.replace_time_zone("America/New_York"))
+    model = lk.Scorecard.fit(frame, "outcome")
+    agrees(model, frame)
+    agrees(model, frame.with_columns(pl.col("at").cast(pl.String)))
+    moved = frame.with_columns(pl.col("at").dt.convert_time_zone("Asia/Tokyo"))
+    assert_allclose(model.predict_proba(moved), model.predict_proba(frame))

@@ -143,3 +143,17 @@ def test_the_manual_s_recipes(agent, root, script, trained, spam, ham, tmp_path)
     assert handed(ham[0]) == (0, [1, 1, 1])
     trained.path.write_bytes(b"not a store" * 100)
     assert handed(ham[1]) == (75, [1, 1, 1])
+
+
+def test_an_unknown_flag_loses_no_message(deliver, ham):
+    done = deliver("-pe -c /dev/null", ham[0])
+    assert (done.returncode, done.stdout) == (3, ham[0])
+
+
+def test_a_missing_store_is_named(deliver, ham, tmp_path):
+    assert b"no store at" in deliver(f"-d {tmp_path / 'nowhere'} -p -e", ham[0]).stderr
+
+
+def test_a_delivered_copy_is_the_same_message(deliver, trained, ham):
+    deliver("-Ns", b"Delivered-To: me\nReturn-Path: <a@b>\n" + ham[0].partition(b"\n")[2])
+    assert trained.stats().table["spam", "ham"].row(0) == (61, 59)

@@ -107,7 +107,7 @@ def test_a_figure_draws_with_dollar_signs_and_leaves_settings_alone(data):
 def test_the_likelihood_lies_between_prior_and_posterior():
     posterior, prior, likelihood = lk.plot(lk.Beta(12, 8), prior=lk.Beta(5, 5)).axes[0].lines
     for line, shape in (posterior, (12, 8)), (prior, (5, 5)), (likelihood, (8, 4)):
-        assert_allclose(line.get_ydata(), stats.beta(*shape).pdf(line.get_xdata()), rtol=0.03)
+        assert_allclose(line.get_ydata(), stats.beta(*shape).pdf(line.get_xdata()), rtol=0.005)
 
 
 def test_a_fit_is_drawn_over_its_own_counts(random):
@@ -129,11 +129,13 @@ def test_the_regions_are_the_models_decisions(random):
     assert figure.axes[0].images[0].get_array()[60, [0, 60, -1]].tolist() == [0, 2, 1]
 
 
-def test_the_waterfall_ends_at_the_log_odds(loans):
+@pytest.mark.parametrize("row", [None, 7])
+def test_the_waterfall_ends_at_the_log_odds(loans, row):
     model = lk.Scorecard.fit(loans, "outcome")
-    *steps, total = lk.plot(model, "case", data=loans, row=7).axes[0].patches
+    *steps, total = lk.plot(model, "case", data=loans, row=row).axes[0].patches
     assert_allclose(
-        [sum(own.get_width() for own in steps), total.get_width()], abs(model.log_odds(loans)[7])
+        [sum(own.get_width() for own in steps), total.get_width()],
+        abs(model.log_odds(loans)[row or 0]),
     )
 
 
@@ -200,3 +202,17 @@ def test_mail_and_empty_results(letters, tmp_path):
 def test_refusals(call, message):
     with pytest.raises(lk.LikelierError, match=message):
         call()
+
+
+def test_a_likelihood_far_from_the_prior_is_drawn_whole():
+    x, y = lk.plot(lk.Normal(5, 0.5**0.5), prior=lk.Normal(0, 1)).axes[0].lines[2].get_data()
+    assert_allclose(y, stats.norm(10).pdf(x), rtol=0.01)
+
+
+def test_no_two_actions_share_a_colour(random):
+    y = random.integers(0, 30, 6000)
+    cases = pl.DataFrame(
+        {"x": y + random.random(6000), "z": y + random.normal(0, 30, 6000), "y": y}
+    )
+    image = lk.plot(lk.Scorecard.fit(cases, "y"), "regions", data=cases).axes[0].images[0]
+    assert len({tuple(image.cmap(own)) for own in range(image.cmap.N)}) == image.cmap.N == 9

@@ -68,6 +68,12 @@ class Dialect(ABC):
         spaces = " || ".join(f"{self.character}({code})" for code in (32, 9, 10, 13, 160))
         return f"trim({text}, {spaces})"
 
+    def loose(self, text: str) -> str:
+        """Lower case, with single spaces and no closing full stop."""
+        for gap in f"{self.character}(9)", f"{self.character}(160)", "'    '", "'  '", "'  '":
+            text = f"replace({text}, {gap}, ' ')"
+        return f"rtrim(lower({text}), '.')"
+
     def truth(self, cell: str) -> str:
         text = f"lower(trim({self.text(cell)}))"
         return (
@@ -151,7 +157,11 @@ class DuckDB(Dialect):
         )
 
     def moment(self, cell: str) -> str:
-        return f"epoch_us(CAST({self._filled(cell)} AS TIMESTAMP))"
+        zoned = f"regexp_matches({self.text(cell)}, ':[0-9.]+ ?(Z|[-+][0-9:]+)$')"
+        return (
+            f"CASE WHEN {zoned} THEN epoch_us(CAST({self.text(cell)} AS TIMESTAMPTZ)) "
+            f"ELSE epoch_us(CAST({self._filled(cell)} AS TIMESTAMP)) END"
+        )
 
     def decimal(self, text: str) -> str:
         return (

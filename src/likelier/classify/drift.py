@@ -91,7 +91,7 @@ def drift(model: "Model", past: Past, table: Table, weights: str | None, level: 
     if not rows:
         raise LikelierError(f"There are no rows in {table.name} to hold against the model.")
     shift = first / rows
-    covariance = (second / rows - np.outer(shift, shift)) * rows / max(rows - 1, 1)
+    covariance = mixture.at_least(second / rows - np.outer(shift, shift))
     found = [
         (features[own.feature].name, *own.finding(total, rows))
         for own, total in zip(gauges, sums, strict=True)
@@ -101,7 +101,7 @@ def drift(model: "Model", past: Past, table: Table, weights: str | None, level: 
         found.append(
             (SCORE, *compared(past.scores.counts, counts, _score_labels(model, past.scores.edges)))
         )
-    elif rows > 2 * len(before):
+    elif rows > 2 * len(before) and past.totals.min() >= 5:
         found.append((SCORE, *_mean_score(model, shift, covariance, rows, past.totals.sum())))
         notes.append(
             "Naive Bayes keeps no scores, so that row is of the mean of a linear score for each class."

@@ -93,7 +93,7 @@ class Contest(NamedTuple):
 
 def contest(evidence: pl.DataFrame) -> Contest:
     """From the rows that ``explanation`` gives for one case."""
-    classes = evidence["class"].unique(maintain_order=True).to_list()
+    classes = list(map(label_text, evidence["class"].unique(maintain_order=True)))
     amounts = evidence["evidence"].to_numpy().reshape(-1, len(classes))
     chances = softmax(amounts.sum(axis=0)[:, None])[:, 0]
     first, second = np.resize(np.argsort(-chances, kind="stable"), 2).tolist()

@@ -74,7 +74,9 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
         return int(np.count_nonzero(out == UNSEEN)) if UNSEEN in new_codes else 0
 
     def describe(self, first: int, last: int) -> str:
-        return self.levels[first] if first == last else RARER
+        if first != last:
+            return RARER
+        return '"blank"' if self.levels[first] == "blank" else self.levels[first]
 
 
 class Words(msgspec.Struct, frozen=True, tag_field="form", tag="words"):

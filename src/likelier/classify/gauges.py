@@ -5,6 +5,7 @@ It knows each figure's mean in each class, which is what an estimate of the clas
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -30,6 +31,10 @@ from likelier.text.compiled import index_of
 #: A category is a cell of its own from such a share and such a count. Below that, those that were
 #: commonest in training would be so by luck, and would seem to fade.
 _OWN_SHARE, _OWN_COUNT = 0.02, 20
+#: Between normal curves the index has no bound, and says no more past this.
+_MOST_INDEX = 20
+#: With fewer new rows, a heavy tail may not have shown itself.
+_SETTLED_ROWS = 1000
 
 
 class Finding(NamedTuple):
@@ -205,24 +210,31 @@ class Spread(Gauge):
         n, total = float(sums[0]), float(self._totals.sum())
         blanks = np.maximum([[total - self._count, self._count], [rows - n, n]], 0).round(6)
         found = [] if self._is_count else [compared(blanks[0], blanks[1], ["blank", "not blank"])]
-        if n and self._count:
-            _, shift, second, _, fourth = sums / n
-            new, scale = max(second - shift**2, 1e-12 * second), 1 / n + 1 / self._count
-            old = max(new, self._centre) if self._is_count else max(self._variance, 1e-12 * second)
-            if old:
-                moved = f"mean: from {figure(self._centre)} to {figure(self._centre + shift)}"
-                # A few new rows may be as skewed as they like, so the larger variance is used.
-                tail = _both_tails(shift, max(old, new) * scale, min(n, self._count) - 1)
-                found.append(Finding(shift**2 / old, float(tail), moved))
-            if new and n >= 30 and not self._is_count:
-                # A heavy tail shows in few samples, so the kurtosis is never taken as less than 9.
-                tail = _both_tails(np.log(new / old), max(fourth / second**2 - 1, 8) * scale, n - 1)
-                moved = f"sd: from {figure(old**0.5)} to {figure(new**0.5)}"
-                found.append(Finding((new / old + old / new) / 2 - 1, float(tail), moved))
+        if n and self._count and sums[2] + self._variance:
+            found += self._moves(n, *(sums / n)[[1, 2, 4]])
         worst = min(found, key=lambda own: own.p_value, default=Finding(0, 1, ""))
         return Finding(
             sum(own.psi for own in found), _bonferroni([own.p_value for own in found]), worst.change
         )
+
+    def _moves(self, n: float, shift: float, second: float, fourth: float) -> Iterator[Finding]:
+        """Training's tails are unknown, and new rows that lack a rare large value seem to vary little.
+        So the mean is judged by the larger variance, and a narrowing only where the tails are light."""
+        new, scale = max(second - shift**2, 0), 1 / n + 1 / self._count
+        old, mean = self._variance, self._centre + shift
+        if self._is_count:  # Its spread is taken to shrink with its mean.
+            old = max(new * (self._centre / mean) ** 2 if mean else 100 * old, self._centre)
+            scale *= 1 + _SETTLED_ROWS / n * (shift < 0)
+        tail = _both_tails(shift, max(old, new) * scale, min(n, self._count) - 1)
+        moved = f"mean: from {figure(self._centre)} to {figure(mean)}"
+        yield Finding(shift**2 / max(old, shift**2 / _MOST_INDEX, 1e-300), float(tail), moved)
+        kurtosis = fourth / second**2 if new > 1e-9 * second else np.inf
+        if self._is_count or n < 30 or not (new > old or (n >= _SETTLED_ROWS and kurtosis < 6)):
+            return
+        tail = _both_tails(new - old, max(kurtosis - 1, 4) * max(new, old) ** 2 * scale, n - 1)
+        ratio = max(min(new, old) / max(new, old), 1 / _MOST_INDEX)
+        moved = f"sd: from {figure(old**0.5)} to {figure(new**0.5)}"
+        yield Finding((ratio + 1 / ratio) / 2 - 1, float(tail), moved)
 
 
 def gauge_of(past: Counted | Worded | Measured, feature: Feature, totals: Floats) -> Gauge | None:

@@ -94,6 +94,13 @@ class Past(msgspec.Struct, frozen=True):
         )
         for own in self.columns:
             feature = features[own.feature] if 0 <= own.feature < len(features) else None
+            if isinstance(own, Measured) and isinstance(feature, Bins) and own.squares is not None:
+                shapes = {own.weight.shape, own.mean.shape, own.squares.shape}
+                require(
+                    shapes == {(classes,)} and np.min([own.weight, own.squares]) >= 0,
+                    "moments are malformed",
+                )
+                continue
             if isinstance(own, Counted) and isinstance(feature, Categories | Bins):
                 fits = own.counts.shape == (classes, feature.size) and not own.partners
             elif isinstance(own, Worded) and isinstance(feature, Words):

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self, cast
 
 import msgspec
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from likelier.classify.evidence import Evidence, Tables
 from likelier.classify.features import FIRST, Bins, Categories, CodedFeature, Words
@@ -14,7 +14,7 @@ from likelier.classify.fitting.effects import MANY_LEVELS
 from likelier.classify.fitting.schedule import fit_tables
 from likelier.classify.fitting.texts import TextEffect
 from likelier.classify.model import Model, State, class_position
-from likelier.classify.past import Counted, Past, Scores
+from likelier.classify.past import Counted, Measured, Past, Scores
 from likelier.classify.points import Scaling, points
 from likelier.classify.terms import Table, Term
 from likelier.classify.training import (
@@ -322,7 +322,10 @@ def _past(
     Tables(tables, len(prior)).add(some.codes, scores)
     for text in texts:
         scores += text.evidence_of(own)
-    counted = [Counted(at, column.counts) for at, column in enumerate(columns)]
+    counted = [
+        Measured(at, *astuple(own.moments)) if own.moments else Counted(at, own.counts)
+        for at, own in enumerate(columns)
+    ]
     return Past(
         totals, [*counted, *(text.commonest() for text in texts)], Scores.of(scores, some.weights)
     )

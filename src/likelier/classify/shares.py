@@ -20,13 +20,14 @@ class Mixture:
         self.loadings: list[Floats] = []
         #: The mean of each score in each class.
         self._expected = np.zeros((size, size))
-        self._noise = np.zeros(size)
+        self._noise, self._apart = np.zeros(size), np.zeros((size, size))
         for gauge in gauges:
             gaps = gauge.means - self._before @ gauge.means
             spread = self._before @ (gauge.variances + gaps**2)
             weights = np.divide(1, spread, np.zeros_like(spread), where=spread > 1e-200)
             self.loadings.append(gaps * weights)
             self._expected += (gaps * weights) @ gauge.means.T
+            self._apart += (gaps * weights) @ gaps.T
             self._noise += gauge.variances @ weights / np.maximum(totals - 1, 0.5)
         # The weights were made from the same rows as the means, whose chance errors so agree with them.
         self._expected -= (np.eye(size) - self._before) * self._noise
@@ -34,6 +35,11 @@ class Mixture:
     def centre(self) -> Floats:
         """The scores' mean if nothing has changed."""
         return floats(self._expected @ self._before)
+
+    def at_least(self, covariance: Floats) -> Floats:
+        """No less, in any direction, than were the figures independent: a few rows may miss a tail."""
+        lacking, ways = np.linalg.eigh(self._apart - covariance)
+        return floats(covariance + (ways * np.maximum(lacking, 0)) @ ways.T)
 
     def shares(self, mean: Floats, covariance: Floats, rows: float) -> tuple[Floats, Floats] | None:
         """The shares and their standard errors, from the mean and covariance of the new rows' scores;

@@ -2,7 +2,9 @@
 probabilities, risks, and the action."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import cast
 
@@ -77,14 +79,14 @@ def _bin(dialect: Dialect, feature: Bins, cell: str) -> str:
 
 
 def _category(dialect: Dialect, feature: Categories, cell: str) -> str:
-    """By its own spelling; else without spaces around it; else as a number; else in any letter case."""
+    """By its own spelling; else as a number, a truth value or a date; else in any letter case."""
 
     def among(key: str, spellings: dict[str, int]) -> list[str]:
         whens = " ".join(f"WHEN {own} THEN {FIRST + at}" for own, at in spellings.items())
         return [f"CASE {key} {whens} END"] if spellings else []
 
     def meant(spellings: Iterator[str]) -> dict[str, int]:
-        return {own: at for own in spellings if (at := feature.position(own)) is not None}
+        return {own: at for own in spellings if (at := feature.position(f" {own}")) is not None}
 
     text, levels = dialect.trimmed(cell), feature.levels
     numbers = meant(
@@ -92,11 +94,14 @@ def _category(dialect: Dialect, feature: Categories, cell: str) -> str:
         for own in levels
         if own.lstrip("-").replace(".", "", 1).isdecimal() and len(own) < 30
     )
+    truths = {
+        "1" if own == "true" else "0": at for own, at in meant(iter(["true", "false"])).items()
+    }
     key, words = text, {own: at for at, own in enumerate(levels)}
     if (
         not feature.holds_codes
     ):  # SQLite lowers only ASCII, so each usual spelling of the rest is listed.
-        key = f"rtrim(lower(replace({text}, '  ', ' ')), '.')"
+        key = dialect.loose(text)
         spelt = (
             way(" ".join(own.split()).rstrip("."))
             for own in levels
@@ -109,12 +114,26 @@ def _category(dialect: Dialect, feature: Categories, cell: str) -> str:
         *among(cell, {string(own): at for at, own in enumerate(levels)}),
         f"CASE WHEN {cell} IS NULL OR {text} IN {strings(BLANKS)} THEN {BLANK} END",
         *among(
-            dialect.decimal(text), {dialect.edge(float(own)): at for own, at in numbers.items()}
+            dialect.decimal(text),
+            {dialect.edge(float(own)): at for own, at in (truths | numbers).items()},
         ),
+        *among(dialect.moment(cell), _moments(dialect, levels)),
         *among(key, {string(own): at for own, at in words.items()}),
         f"CASE WHEN {text} = 'NA' THEN {BLANK} ELSE {UNSEEN} END",
     ]
     return f"coalesce({', '.join(tries)})"
+
+
+def _moments(dialect: Dialect, levels: list[str]) -> dict[str, int]:
+    """Dates that are categories, by their ticks, since each engine spells them its own way."""
+    if not all(re.match(r"\d{4}-\d\d-\d\d", own) for own in levels):
+        return {}
+    try:
+        moments = map(datetime.fromisoformat, levels)
+        seconds = [own.replace(tzinfo=own.tzinfo or UTC).timestamp() for own in moments]
+    except ValueError:
+        return {}
+    return {str(round(own * (dialect.ticks_a_day // 86_400))): at for at, own in enumerate(seconds)}
 
 
 def _flat(term: Table | JointTable) -> tuple[str, Floats]:

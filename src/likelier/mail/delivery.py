@@ -74,7 +74,13 @@ def run(arguments: list[str]) -> int:
     from likelier import __version__
     from likelier.mail.messages import with_verdict
 
-    flags, write = _flags(arguments), sys.stdout.buffer.write
+    write = sys.stdout.buffer.write
+    try:
+        flags = _flags(arguments)
+    except Exception:
+        if not sys.stdin.isatty() and any(own[:1] == "-" and "p" in own[:6] for own in arguments):
+            write(with_verdict(sys.stdin.buffer.read(), None))
+        raise
     if flags.keys() & {"h", "V"}:
         write((_USAGE if "h" in flags else f"likelier-filter version {__version__}\n").encode())
         return 0
@@ -120,6 +126,8 @@ def _handled(flags: dict[str, list[str]], raw: bytes, version: str) -> tuple[int
             )
     if registers and "p" not in flags:
         return 0, b""
+    if not path.exists():
+        print(f"likelier-filter: unsure, since there is no store at {path}.", file=sys.stderr)
     verdicts, output = list(judged(path, [("-", own) for own in mail], losses)), []
     for own, (_, verdict, p_spam) in zip(mail, verdicts, strict=True):
         field = f"X-Bogosity: {verdict.title()}, tests=bogofilter, spamicity={p_spam:.6f}"

@@ -24,6 +24,8 @@ _ADDED = re.compile(
     _FIELD % rb"x-(?:bogosity|status|keywords|uid|mozilla-\w+)|status|content-length|lines",
     re.IGNORECASE,
 )
+# These tell of a message, but an agent may add them after the filter has seen it.
+_DELIVERED = re.compile(_FIELD % b"delivered-to|return-path|x-original-to", re.IGNORECASE)
 _HAS_HEADER = re.compile(rb"[!-9;-~]+[ \t]*:")
 _QUOTED_FROM = re.compile(rb"\n>+From ")
 _SCAFFOLD = re.compile(rb"\n(?:--|content-)[^\n]*", re.IGNORECASE)
@@ -48,7 +50,7 @@ def normal(raw: bytes) -> tuple[bytes, bytes]:
 def digest(header: bytes, body: bytes) -> bytes:
     if b">From " in body:
         body = _QUOTED_FROM.sub(b"\nFrom ", body)
-    return sha256(header + body).digest()[:16]
+    return sha256(_DELIVERED.sub(b"", b"\n" + header)[1:] + body).digest()[:16]
 
 
 def pieces(header: bytes, body: bytes) -> tuple[bytes, bytes, bytes, bytes]:

@@ -38,7 +38,11 @@ _TABLES = (
 def store_path(given: str | os.PathLike[str] | None, *, is_folder: bool = False) -> Path:
     if given is not None:
         path = Path(given).expanduser()
-        return path / _FILE if is_folder or path.is_dir() else path
+        return (
+            path / _FILE
+            if is_folder or path.is_dir() or str(given).endswith(("/", os.sep))
+            else path
+        )
     if folder := os.environ.get("BOGOFILTER_DIR"):
         return Path(folder) / _FILE
     usual = {"darwin": "Library/Application Support", "win32": "AppData/Local"}.get(

@@ -25,6 +25,8 @@ from likelier.render.style import (
 
 #: Rows that a picture has room for.
 ROWS = 20
+#: An axis of log ratios reaches at least so far each way, so that next to nothing looks like it.
+SLIGHT = 0.15
 
 
 class Axis(NamedTuple):
@@ -64,6 +66,9 @@ def bars(names: Sequence[object], values: ArrayLike, axis: Axis, base: float = 0
             (lengths > 0) & ((lengths < 0).any() or axis.unit == "ratio"), ORANGE, BLUE
         )
         axes.barh(side.places, np.nan_to_num(lengths), 0.7, base, color=colours)
+        if axis.unit == "ratio":
+            axes.update_datalim([(-SLIGHT, 0), (SLIGHT, 0)])
+            axes.autoscale_view()
         axes.axvline(base, color=GREY, linewidth=0.8)
         side.mark(axes)
         scale(axes.xaxis, axis.unit, axis.name, 4)
@@ -188,7 +193,11 @@ def cells(
 ) -> Chart:  # fmt: skip
     """A grid of shades. Ratios have a colour each way."""
     grid, side = finite(values), Side(rows, 20, 1)
-    most = top or float(np.nan_to_num(np.abs(grid)).max(initial=0)) or 1
+    most = (
+        top
+        or float(np.nan_to_num(np.abs(grid)).max(initial=SLIGHT * (meaning.unit == "ratio")))
+        or 1
+    )
     texts = labels(columns, 20, 1)
 
     def draw(axes: Any) -> None:

@@ -68,6 +68,8 @@ def plot(
     found = list(pictures(thing, Given(data, loss, columns, row, prior)))
     if not found:
         raise LikelierError(f"There is nothing to draw of this {type(thing).__name__}.")
+    if kind in ("strength", "regions", "case") and kind not in {own.kind for own in found}:
+        raise LikelierError(f"The kind {kind!r} needs a model, and as data some cases that differ.")
     if kind is not None:
         check_choice("kind", kind, dict.fromkeys(own.kind for own in found))
         found = [own for own in found if own.kind == kind]

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 import polars as pl
 
-from likelier.classify.explanation import contest
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import counted
@@ -127,5 +126,5 @@ def _frame_in_words(table: pl.DataFrame) -> Result:
     if set(table.columns) >= _DECISIONS:
         answer = summary(table)
     elif set(table.columns) >= _EVIDENCE and table.height:
-        answer = contest(table.filter(row=table[0, "row"])).verdict
+        answer = f"The evidence on {counted(table['row'].n_unique(), 'case')}, term by term."
     return Result(answer, table, ())

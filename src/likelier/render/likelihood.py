@@ -117,20 +117,29 @@ def _belief(belief: Belief, given: Given) -> Iterator[Picture]:
         ends = np.clip(
             prior.quantile([0.002, 0.998]), low - 2 * (high - low), high + 2 * (high - low)
         )
-        low, high = min(low, ends[0]), max(high, ends[1])
+        wide = np.linspace(low - 4 * (high - low), high + 4 * (high - low), 2000)
+        ratio = _ratio(belief, prior, wide)
+        ends = np.r_[ends, low, high, wide[ratio > 0.01 * ratio.max()]]
+        low, high = ends.min(), ends.max()
     grid = np.linspace(low, high, 400)[1:-1]
-    series["" if prior is None else "posterior"] = grid, (after := belief.density(grid))
+    series["" if prior is None else "posterior"] = grid, belief.density(grid)
     if prior is not None and prior.is_proper:
-        series["prior"] = grid, (before := prior.density(grid))
-        with np.errstate(all="ignore"):
-            ratio = np.nan_to_num(charts.finite(after / before))
-            series["likelihood"] = grid, ratio / np.trapezoid(ratio, grid)
+        ratio = _ratio(belief, prior, grid)
+        series |= {
+            "prior": (grid, prior.density(grid)),
+            "likelihood": (grid, ratio / np.trapezoid(ratio, grid)),
+        }
     caption = "The likelihood is what the data alone say, scaled to the same area." * (
         len(series) > 1
     )
     yield Picture(
         "belief", "How likely each value is", charts.lines(series, Axis("value"), None), caption
     )
+
+
+def _ratio(posterior: Belief, prior: Belief, grid: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(charts.finite(posterior.density(grid) / prior.density(grid)))
 
 
 @told.register

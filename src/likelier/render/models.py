@@ -11,10 +11,11 @@ from likelier.classify.explanation import contest
 from likelier.classify.model import Model
 from likelier.classify.profiles import Profile, profiles
 from likelier.render import charts
-from likelier.render.charts import ROWS, Axis, Side
+from likelier.render.charts import ROWS, SLIGHT, Axis, Side
 from likelier.render.picture import Chart, Given, Picture, pictures, some
 from likelier.render.regions import regions, some_cases
 from likelier.render.style import BLUE, GREY, INK, ORANGE, legend, scale
+from likelier.tables.labels import label_text
 from likelier.tables.table import scan
 
 _TERMS = 10
@@ -38,9 +39,7 @@ def _model(model: Model, given: Given) -> Iterator[Picture]:
         yield from regions(
             model, cases, [own.names[0] for own in found if len(own.names) == 1], given
         )
-        yield waterfall(
-            model.explain(cases[:1] if given.row is None else given.data, [given.row or 0])
-        )
+        yield waterfall(model.explain(given.data, [given.row or 0]))
     for profile in found[:_TERMS]:
         yield _evidence(model, profile)
 
@@ -61,7 +60,10 @@ def _evidence(model: Model, profile: Profile) -> Picture:
         evidence = evidence - evidence[::-1]
     elif evidence.ndim == 3:
         focus = int(evidence.std(axis=(1, 2)).argmax())
-    odds, labels = Axis(f"times the odds of {classes[focus]}", "ratio"), profile.labels[0]
+    odds, labels = (
+        Axis(f"times the odds of {label_text(classes[focus])}", "ratio"),
+        profile.labels[0],
+    )
     if evidence.ndim == 3:
         chart = charts.cells(
             evidence[focus], labels, profile.labels[1], odds, (profile.names[0], profile.names[1])
@@ -99,6 +101,8 @@ def _along(profile: Profile, evidence: Any, odds: Axis) -> Chart:
     def draw(axes: Any) -> None:
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.step(x, y, where="post")
+        axes.update_datalim([(x[0], -SLIGHT), (x[0], SLIGHT)])
+        axes.autoscale_view()
         scale(axes.xaxis, "number", profile.names[0], 4)
         scale(axes.yaxis, odds.unit, odds.name)
         if profile.is_dated:

@@ -77,15 +77,20 @@ def regions(
     grid = y.to_frame().join(x.to_frame(), how="cross", maintain_order="left_right")
     grid = grid.with_columns(own.new_from_index(0, grid.height) for own in usual)
     actions = model.decide(grid, given.loss)["action"]
-    names = [own for own in model.policy(given.loss).actions if own in actions]
-    codes = actions.replace_strict(names, range(len(names)), return_dtype=pl.Int64).to_numpy()
-    order = model.policy(given.loss).actions.to_list()
-    tints = [
-        0.35 + 0.65 * np.array(to_rgb(COLOURS[order.index(own) % len(COLOURS)])) for own in names
+    order, areas = model.policy(given.loss).actions.to_list(), dict(actions.value_counts().rows())
+    named = sorted(areas, key=lambda own: (own != REFER, -areas[own], order.index(own)))[
+        : len(COLOURS)
     ]
+    names = sorted(named, key=order.index)
+    codes = actions.replace_strict(
+        names, range(len(names)), default=len(names), return_dtype=pl.Int64
+    ).to_numpy()
+    tints = [0.35 + 0.65 * np.array(to_rgb(own)) for own in COLOURS]
     colours: list[Any] = [
-        "#dddddd" if own == REFER else tint for own, tint in zip(names, tints, strict=True)
+        "#dddddd" if own == REFER else tint for own, tint in zip(names, tints, strict=False)
     ]
+    if len(areas) > len(names):
+        names, colours = [*names, "(white: another)"], [*colours, "white"]
 
     def draw(axes: Any) -> None:
         spans = []
@@ -109,7 +114,7 @@ def regions(
             **shades,
         )
         axes.grid(visible=False)
-        legend(axes, [Patch(color=own) for own in colours[:12]], names[:12])
+        legend(axes, [Patch(color=own) for own in colours], names)
 
     caption = "Every other column is held at its median or its commonest value."
     caption += " Cases in the grey band go to a person, as far as any quota allows." * (

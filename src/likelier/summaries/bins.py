@@ -1,11 +1,12 @@
 """Cutting a column of numbers into bins of about equal frequency."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import numpy as np
 
 from likelier.core.arrays import Floats
-from likelier.core.words import figure
+from likelier.core.words import figure, telling_digits
 from likelier.summaries.kernels import equal_frequency_edges
 
 
@@ -36,8 +37,12 @@ def range_text(edges: Floats, kind: str, first: int, last: int) -> str:
         return "any value"
     dated, years = kind == "date", kind == "integer" and 1800 <= edges[0] <= edges[-1] <= 2200
 
+    digits = max(
+        [7, *(telling_digits(*own) for own in pairwise(edges[max(first - 2, 0) : last + 2]))]
+    )
+
     def show(value: float) -> str:
-        return _day(value) if dated else f"{value:.0f}" if years else figure(value, 7)
+        return _day(value) if dated else f"{value:.0f}" if years else figure(value, digits)
 
     if low is None or high is None:
         below, above = ("before {}", "{} or later") if dated else ("under {}", "{} or more")
@@ -49,4 +54,7 @@ def range_text(edges: Floats, kind: str, first: int, last: int) -> str:
 
 def _day(days: float) -> str:
     moment = datetime(1970, 1, 1) + timedelta(days=min(max(days, -719_162), 2_932_896))
-    return moment.date().isoformat() if days.is_integer() else moment.isoformat(" ", "minutes")
+    if days.is_integer():
+        return moment.date().isoformat()
+    text = (moment + timedelta(microseconds=500)).isoformat(" ", "milliseconds")
+    return text.removesuffix(":00.000").removesuffix(".000")

@@ -51,8 +51,8 @@ def frequencies(batch: Batch, name: str) -> Floats:
 def _as_number(series: pl.Series, dtype: pl.DataType) -> pl.Series:
     if type(dtype) in _PLAIN_NUMBERS:
         return series
-    if isinstance(dtype, pl.Datetime):  # The time on the clock, as a file of text would show it.
-        return series.dt.replace_time_zone(None).dt.epoch("us") / _MICROSECONDS_A_DAY
+    if isinstance(dtype, pl.Datetime):  # In UTC, if it has a zone.
+        return series.dt.epoch("us") / _MICROSECONDS_A_DAY
     if isinstance(dtype, pl.Duration):
         return series.dt.total_microseconds() / _MICROSECONDS_A_DAY
     if isinstance(dtype, pl.Date):

@@ -13,6 +13,7 @@ from likelier.core.arrays import Codes, Floats, Ints
 from likelier.summaries.bins import find_edges
 from likelier.summaries.crosstab import counts_by_class, regrouped
 from likelier.summaries.kernels import recode
+from likelier.summaries.moments import Moments
 from likelier.tables.columns import Coded
 from likelier.tables.labels import are_codes, label_text, merge_spellings
 from likelier.tables.types import ColumnType
@@ -56,6 +57,8 @@ class Column:
     #: The weight of the rows, classes by codes.
     counts: Floats
     notes: list[str]
+    #: Of numbers that all fall in one bin, whose counts could show no drift.
+    moments: Moments | None = None
 
 
 def code_cases(
@@ -83,9 +86,10 @@ def code_cases(
             edges = find_edges(column[some], weights[some], bins, weighted=weighted)
             feature = Bins(name, types[name], edges)
         feature.encode(column, out)
-        return Column(
-            feature, counts_by_class(classes, class_count, out, feature.size, weights), []
-        )
+        counts = counts_by_class(classes, class_count, out, feature.size, weights)
+        if len(feature.edges):
+            return Column(feature, counts, [])
+        return Column(feature, counts, [], Moments.of(column, classes, weights, counts.sum(axis=1)))
 
     columns = threads.spread(code, range(len(names)), frame.height * 16)
     return Cases(codes, classes, weights, class_count), columns
