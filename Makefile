@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# pgmpy, a peer, runs on Python 3.15 but does not yet say so.
+FLAGS_bench = --ignore-requires-python
 
 .PHONY: demo test lint benchmark
 
@@ -27,5 +29,5 @@ $(VENV)/.has-package: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.has-%: $(VENV)/.has-package
-	$(INSTALL) --editable '.[$*]'
+	$(INSTALL) $(FLAGS_$*) --editable '.[$*]'
 	touch $@

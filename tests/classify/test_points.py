@@ -36,7 +36,7 @@ def test_points_add_up_to_the_scaled_log_odds(options, slack, loans):
         + sum(
             points
             for term, words, points in rows
-            if all(map(holds, words.split(" & "), map(case.get, term.split(" & "))))
+            if all(map(holds, words.split(" & "), map(case.get, term.split(" & ")), strict=True))
         )
         for case in loans[:150].iter_rows(named=True)
     ]

@@ -56,7 +56,7 @@ def test_plain_and_compiled_agree_on_any_bytes(random):
         for size in random.integers(0, 200, 200)
     ]
     plain, compiled = (scanned(own, segments, with_spans=True) for own in (Engine(), Compiled()))
-    assert all(map(np.array_equal, plain, compiled))
+    assert all(map(np.array_equal, plain, compiled, strict=True))
     blobs = tokens_of(Engine(), segments).blobs()
     assert blobs == tokens_of(Compiled(), segments).blobs()
     for blob, (first, last) in zip(blobs, pairwise([0, *compiled[1][3::4]]), strict=True):

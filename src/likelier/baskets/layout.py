@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from likelier.core.words import listed
 
-Grid: TypeAlias = Sequence[Sequence[str]]
+type Grid = Sequence[Sequence[str]]
 
 #: In lower case, what a one-hot column holds for present and for absent.
 MARKS = ["1", "1.0", "true", "t", "yes", "y", "x", "✓", "wahr", "ja", "vrai", "oui"]

@@ -39,7 +39,7 @@ class Gathered:
         if count := int(np.count_nonzero(blank[self.codes])):
             self.notes.append(f"Left out {counted(count, 'blank item')}.")
 
-    def split(self, separator: str | None = None) -> "Gathered | None":
+    def split(self, separator: str | None = None) -> Gathered | None:
         """With each spelling taken for a list of items, unless they are only names with a comma."""
         cells = self.spellings.fill_null("").scatter(np.flatnonzero(self.uses == 0), "")
         mark = separator or separator_of(cells.filter(cells != "").head(1000).to_list())
@@ -158,7 +158,7 @@ def _column(items: list[Any]) -> pl.Series:
     try:
         if type(next(iter(items), "")) in (str, int, bool):
             return pl.Series(items)
-    except (TypeError, OverflowError):  # They are of several types.
+    except TypeError, OverflowError:  # They are of several types.
         pass
     plain = [item.item() if isinstance(item, np.generic) else item for item in items]
     plain = [

@@ -17,7 +17,7 @@ class Ragged(NamedTuple):
     items: NDArray[Any]
 
     @classmethod
-    def of_matrices(cls, parts: Sequence[NDArray[Any]]) -> "Ragged":
+    def of_matrices(cls, parts: Sequence[NDArray[Any]]) -> Ragged:
         sizes = np.repeat([part.shape[1] for part in parts], [len(part) for part in parts])
         return cls(offsets_of(sizes), np.concatenate([part.ravel() for part in parts]))
 
@@ -29,7 +29,7 @@ class Ragged(NamedTuple):
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
 
-    def take(self, rows: Ints) -> "Ragged":
+    def take(self, rows: Ints) -> Ragged:
         offsets, entries = spans(self.offsets, rows)
         return Ragged(offsets, self.items[entries])
 
@@ -42,10 +42,10 @@ class Ragged(NamedTuple):
         """Of each row, none of which may be empty."""
         return np.maximum.reduceat(self.items, self.offsets[:-1])
 
-    def keeping(self, entries: Flags) -> "Ragged":
+    def keeping(self, entries: Flags) -> Ragged:
         return Ragged(offsets_of(entries)[self.offsets], self.items[entries])
 
-    def transposed(self, counts: Ints, order: Ints | None = None) -> "Ragged":
+    def transposed(self, counts: Ints, order: Ints | None = None) -> Ragged:
         """For each item, of which there are ``counts``, its rows, by their places in ``order``."""
         offsets, out = offsets_of(counts), np.empty(len(self.items), dtype=np.uint32)
         order = np.arange(self.rows) if order is None else order

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from likelier.core import progress, threads
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_number, check_whole, option
 from likelier.core.words import figure, quoted
-
-_Answer = TypeVar("_Answer")
 
 #: Seconds spent on counting an answer that will be refused, and then on finding one that fits.
 PATIENCE = 1.5
@@ -53,7 +51,7 @@ class Watch:
         self._totals: list[Floats] = []
         self.mode = np.array([LOG])
 
-    def next(self, room: Room) -> "Watch":
+    def next(self, room: Room) -> Watch:
         """A watch over the next stage of the same work."""
         return Watch(room, self._patience, self._deadline)
 
@@ -66,9 +64,9 @@ class Watch:
     def size(self) -> Size:
         return Size(*(sum(float(own[i]) for own in self._totals) for i in (0, 1)))
 
-    def over(
-        self, name: str, work: Callable[[], _Answer], *, brief: bool = False
-    ) -> _Answer | None:
+    def over[Answer](
+        self, name: str, work: Callable[[], Answer], *, brief: bool = False
+    ) -> Answer | None:
         """Do the work; None if its answer does not fit. What is surely ``brief`` needs no watching."""
         try:
             with progress.watcher.task(name):
@@ -101,13 +99,13 @@ class Watch:
         )
 
 
-def descend(
-    attempt: Callable[[int, bool], _Answer | None],
+def descend[Answer](
+    attempt: Callable[[int, bool], Answer | None],
     start: int,
     floor: int,
-    enough: Callable[[_Answer], bool] = lambda _: False,
+    enough: Callable[[Answer], bool] = lambda _: False,
     finest: float = 1,
-) -> tuple[int, _Answer | None]:
+) -> tuple[int, Answer | None]:
     """Lower a threshold from above ``start`` until the answer is enough, or the next would not fit.
 
     ``attempt`` gives None for a threshold that is too low, and is told when no smaller step exists.

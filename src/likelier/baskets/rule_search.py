@@ -32,7 +32,7 @@ class Logged(NamedTuple):
     def rules(self) -> int:
         return sum(map(len, self.logs)) // RULE
 
-    def leading(self, count: int, order: str) -> "Logged":
+    def leading(self, count: int, order: str) -> Logged:
         """Only those that may be among the first so many by confidence or lift."""
         logs = []
         for log in self.logs:

@@ -40,7 +40,7 @@ class Target:
     @classmethod
     def asked(
         cls, stock: Stock, min_size: int, max_size: int | None, containing: Items, consequent: Items
-    ) -> "Target":
+    ) -> Target:
         check_whole("min_size", min_size, 1)
         if max_size is not None:
             check_whole("max_size", max_size, min_size)
@@ -56,7 +56,7 @@ class Target:
         useful = [option(k, v) for k, v in options.items() if k != "max_size" or self.max_size > 3]
         return f"There are fewer with {' or '.join(useful)}." * bool(useful)
 
-    def at(self, min_count: int) -> "Target":
+    def at(self, min_count: int) -> Target:
         return replace(self, min_count=min_count)
 
 
@@ -67,10 +67,10 @@ class Sets(NamedTuple):
     counts: Ints
 
     @classmethod
-    def stacked(cls, parts: "Sequence[Sets]") -> "Sets":
+    def stacked(cls, parts: Sequence[Sets]) -> Sets:
         return cls(stacked([p.rows for p in parts]), np.concatenate([p.counts for p in parts]))
 
-    def take(self, rows: Ints) -> "Sets":
+    def take(self, rows: Ints) -> Sets:
         return Sets(self.rows.take(rows), self.counts[rows])
 
 

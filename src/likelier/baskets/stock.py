@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from likelier.core.words import listed, quoted
 from likelier.tables.labels import LabelIndex, label_text
 
 #: Wherever items are named: one, several, or none.
-Items: TypeAlias = str | int | Iterable[str | int] | None
+type Items = str | int | Iterable[str | int] | None
 
 
 def as_items(named: Items) -> list[object]:
@@ -49,7 +49,7 @@ class Stock:
     places: Ints
 
     @classmethod
-    def of(cls, offsets: Ints, codes: Codes, spellings: pl.Series) -> "Stock":
+    def of(cls, offsets: Ints, codes: Codes, spellings: pl.Series) -> Stock:
         """From rows of positions in ``spellings``, which may repeat, be unused, or be null."""
         check_extent(len(offsets) - 1, len(codes))
         labels = spellings.drop_nulls().unique().sort()

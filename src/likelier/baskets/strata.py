@@ -21,11 +21,11 @@ class Strata:
     count: int
 
     @classmethod
-    def whole(cls, stock: Stock) -> "Strata":
+    def whole(cls, stock: Stock) -> Strata:
         return cls(stock, np.zeros(stock.size, dtype=np.int64), 1)
 
     @classmethod
-    def by_size(cls, stock: Stock) -> "Strata":
+    def by_size(cls, stock: Stock) -> Strata:
         sizes = stock.baskets.sizes
         steps = np.floor(np.log(np.arange(stock.longest + 1) + 0.5) / np.log(_SIZE_RATIO))
         used = np.unique(steps[np.bincount(sizes) > 0])

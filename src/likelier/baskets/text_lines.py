@@ -23,6 +23,7 @@ from likelier.tables.part import slices, streamed
 from likelier.tables.readings import tidy
 from likelier.tables.sources import format_of, reading
 from likelier.tables.types import Options
+lazy from likelier.tables.excel import cells
 
 _TOP = 1000
 _NESTED = re.compile(rb"\s*\[\s*\[")
@@ -31,8 +32,6 @@ _NESTED = re.compile(rb"\s*\[\s*\[")
 def _fields(file: File, options: Options, notes: list[str]) -> Iterator[pl.Series]:
     """Batches of lines, each a list of its fields."""
     if format_of(file) == "workbook":
-        from likelier.tables.excel import cells
-
         grid, own = cells(file, options)
         notes += own
         yield from (

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -22,9 +21,7 @@ from likelier.tables.labels import Label, label_text
 from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER
-
-if TYPE_CHECKING:
-    from likelier.classify.model import Model
+lazy from likelier.classify.model import Model
 
 SCORE = "(score)"
 #: The usual readings of the stability index.
@@ -63,7 +60,7 @@ class Drift(Result):
         return [self.table, self.shares]
 
 
-def drift(model: "Model", past: Past, table: Table, weights: str | None, level: float) -> Drift:
+def drift(model: Model, past: Past, table: Table, weights: str | None, level: float) -> Drift:
     z, features, before = (
         normal_quantile(level),
         model.evidence.features,
@@ -128,7 +125,7 @@ def drift(model: "Model", past: Past, table: Table, weights: str | None, level: 
     )
 
 
-def _score_labels(model: "Model", edges: Floats) -> list[str]:
+def _score_labels(model: Model, edges: Floats) -> list[str]:
     if len(model.classes) > 2:
         return [f"{label_text(own)} likeliest" for own in model.classes]
     ends = [0, *special.expit(edges).tolist(), 1]
@@ -139,7 +136,7 @@ def _score_labels(model: "Model", edges: Floats) -> list[str]:
 
 
 def _mean_score(
-    model: "Model", shift: Floats, covariance: Floats, rows: float, learnt: float
+    model: Model, shift: Floats, covariance: Floats, rows: float, learnt: float
 ) -> Finding:
     """Hotelling's test. Between normals of equal spread, the index is the squared distance."""
     rank = max(int(np.linalg.matrix_rank(covariance, rtol=1e-9)), 1)
@@ -163,7 +160,7 @@ def _judged(found: list[tuple[str, float, float, str]], level: float) -> pl.Data
 
 
 def _shares(
-    model: "Model", before: Floats, estimated: tuple[Floats, Floats] | None, z: float, rows: float
+    model: Model, before: Floats, estimated: tuple[Floats, Floats] | None, z: float, rows: float
 ) -> pl.DataFrame:
     """No share falls to 0, which as a prior would rule its class out for good."""
     found, se = estimated or (np.nan * before, np.nan * before)

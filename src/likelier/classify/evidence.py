@@ -99,7 +99,7 @@ def softmax(scores: Floats) -> Floats:
     shares = scores - scores.max(axis=0)
     np.exp(shares, out=shares)
     shares /= shares.sum(axis=0)
-    return cast(Floats, shares)
+    return shares
 
 
 def log_total(scores: Floats) -> Floats:

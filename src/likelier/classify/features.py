@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -130,8 +130,8 @@ class Bins(msgspec.Struct, frozen=True, tag_field="form", tag="bins"):
 #: The one edge of a Bernoulli feature: anything above 0 is present.
 ABOVE_ZERO = 1e-300
 
-CodedFeature: TypeAlias = Categories | Bins
-Feature: TypeAlias = Categories | Bins | Measure | Words
+type CodedFeature = Categories | Bins
+type Feature = Categories | Bins | Measure | Words
 
 
 def described(feature: CodedFeature, first: int, last: int) -> str:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -34,9 +34,9 @@ from likelier.tables.part import Batch, stacked
 from likelier.tables.readings import losslessly_typed
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import NUMBER, TEXT, Wanted
-
-if TYPE_CHECKING:
-    from likelier.classify.drift import Drift
+lazy from likelier.classify.drift import Drift, drift
+lazy from likelier.classify.saved import save
+lazy from likelier.classify.sql import select
 
 
 class State(msgspec.Struct, frozen=True):
@@ -315,14 +315,12 @@ class Model(Scorer, ABC):
         weights: str | None = None,
         level: float = 0.95,
         threads: int | None = None,
-    ) -> "Drift":
+    ) -> Drift:
         """Whether new cases are plausible under what the model saw, by column and for the score.
 
         It needs no classes. The result's ``priors`` estimate their new shares. ``weights`` is as in
         ``evaluate``, and ``1 - level`` is the chance of any false alarm.
         """
-        from likelier.classify.drift import drift
-
         with threading.using(threads):
             return drift(self, self._past, *self._weighted(data, weights), level)
 
@@ -344,14 +342,10 @@ class Model(Scorer, ABC):
         keep
             Columns to put first, such as the one that names a case.
         """
-        from likelier.classify.sql import select
-
         return select(self._evidence, self.policy(loss), table, dialect, as_names(keep))
 
     def save(self, path: PathLike) -> None:
         """Write the model as versioned JSON, for ``likelier.load``."""
-        from likelier.classify.saved import save
-
         save(self._state, path)
 
     @property

@@ -51,7 +51,10 @@ class NaiveBayesState(State, frozen=True, tag="naive_bayes"):
     def __post_init__(self) -> None:
         summaries = self.tally.summaries
         require(len(summaries) == len(self.likelihoods), "a likelihood lacks its summary")
-        require(all(map(Likelihood.fits, self.likelihoods, summaries)), "a summary does not fit")
+        require(
+            all(map(Likelihood.fits, self.likelihoods, summaries, strict=True)),
+            "a summary does not fit",
+        )
         require(self.alpha >= 0 and self.tally.totals.any(), "the counts are empty")
         require(
             len({isinstance(label, str) for label in self.tally.classes}) == 1, "classes mix types"
@@ -203,12 +206,12 @@ class NaiveBayes(Model):
         tally = Tally.of(likelihoods, outcomes(batch, state.target, state.weights), self.features)
         return type(self)(replace(state, likelihoods=likelihoods, tally=tally))
 
-    def __add__(self, other: "NaiveBayes") -> Self:
+    def __add__(self, other: NaiveBayes) -> Self:
         if not isinstance(other, NaiveBayes):
             return NotImplemented
         return self._combined(self._matching(other._state), 1, other._state.notes)
 
-    def __sub__(self, other: "NaiveBayes") -> Self:
+    def __sub__(self, other: NaiveBayes) -> Self:
         if not isinstance(other, NaiveBayes):
             return NotImplemented
         return self._combined(self._matching(other._state), -1, [])

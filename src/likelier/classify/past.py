@@ -30,7 +30,7 @@ class Worded(msgspec.Struct, frozen=True, tag="worded"):
     counts: Floats
 
     @classmethod
-    def of(cls, feature: int, keys: Ints, counts: Floats) -> "Worded":
+    def of(cls, feature: int, keys: Ints, counts: Floats) -> Worded:
         totals = counts.sum(axis=0)
         common = np.flatnonzero(totals >= _LEAST_USES)
         kept = np.sort(common[np.argsort(-totals[common], kind="stable")[:_TOKENS]])
@@ -57,7 +57,7 @@ class Scores(msgspec.Struct, frozen=True):
     counts: Floats
 
     @classmethod
-    def of(cls, scores: Floats, weights: Floats) -> "Scores":
+    def of(cls, scores: Floats, weights: Floats) -> Scores:
         edges = np.zeros(0)
         if len(scores) == 2:
             odds = scores[1] - scores[0]

@@ -1,7 +1,7 @@
 """From the batches of any table to scores, with a clear word on the cells that cannot be scored."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from likelier.core.words import counted, listed, quoted
 from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import Wanted
-
-_Answer = TypeVar("_Answer")
 
 
 class Scored(NamedTuple):
@@ -49,18 +47,18 @@ class Scorer:
             raise self._refusal(batch, encoded, names)
         return Scored(batch, encoded, scores)
 
-    def _run(
+    def _run[Answer](
         self,
         table: Table,
-        work: Callable[[Scored], _Answer],
+        work: Callable[[Scored], Answer],
         also: Mapping[str, Wanted] | None = None,
         threads: int | None = None,
         *,
         quiet: bool = False,
-    ) -> list[_Answer]:
+    ) -> list[Answer]:
         names, wanted = self.reading(table)
 
-        def one(batch: Batch) -> tuple[_Answer, list[int]]:
+        def one(batch: Batch) -> tuple[Answer, list[int]]:
             scored = self.score(batch, names)
             return work(scored), scored.encoded.unseen
 

@@ -161,7 +161,7 @@ def _groups(joint: Sequence[str] | Sequence[Sequence[str]] | bool | None) -> lis
 def _checked(name: str, edges: Sequence[float]) -> Floats:
     try:
         array = np.array(edges, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         array = np.array(np.nan)
     if array.ndim != 1 or not np.isfinite(array).all() or (np.diff(array) <= 0).any():
         raise LikelierError(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias, cast
+from typing import Any, Literal, Self, cast
 
 import msgspec
 import numpy as np
@@ -24,7 +24,7 @@ from likelier.tables.labels import Label, is_blank, label_text
 #: A multinomial column's summary is a table with one cell a class: the sum of its counts.
 _ONE_SUM = [["sum"]]
 
-Summary: TypeAlias = CrossTab | Moments | WordCounts
+type Summary = CrossTab | Moments | WordCounts
 
 
 class Likelihood(msgspec.Struct, frozen=True):
@@ -94,7 +94,7 @@ class Tally(msgspec.Struct, frozen=True):
         cls,
         target: str,
         likelihoods: Sequence[Likelihood],
-        parts: "Sequence[Tally]",
+        parts: Sequence[Tally],
         signs: Sequence[int],
     ) -> Self:
         """The sum of the parts, less those whose sign is -1."""
@@ -148,7 +148,7 @@ def _check_size(likelihood: Likelihood, levels: list[int], classes: int) -> None
 
 def _crosstab(likelihood: Likelihood, columns: list[Floats | Coded], known: Outcomes) -> CrossTab:
     """Count the rows in which no member is blank."""
-    axes, codes = zip(*map(_axis, likelihood.features, columns), strict=True)
+    axes, codes = zip(*map(_axis, likelihood.features, columns, strict=True), strict=True)
     levels, count = list(map(len, axes)), len(known.spellings)
     _check_size(likelihood, levels, count)
     cells = codes[0]

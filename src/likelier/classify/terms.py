@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias, cast
+from typing import cast
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.words import figure
 
 #: For some rows, a key each, equal where they share a value; and a key's words, one a feature.
-Values: TypeAlias = tuple[Ints | Floats, Callable[[float], list[str]]]
+type Values = tuple[Ints | Floats, Callable[[float], list[str]]]
 
 
 class Table(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -103,7 +103,7 @@ class JointTable:
         return keys.ravel(), words
 
 
-Term: TypeAlias = Table | Curve | JointTable | WordTable
+type Term = Table | Curve | JointTable | WordTable
 
 
 def log_of(probabilities: Floats) -> Floats:

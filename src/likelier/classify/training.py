@@ -214,7 +214,7 @@ def stated_priors(priors: Any, classes: Sequence[Label]) -> Floats:
         priors = [by_position[position] for position in range(len(classes))]
     try:
         shares = np.array(list(priors), dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         shares = np.zeros(0)
     if shares.shape != (len(classes),) or not (shares > 0).all() or abs(shares.sum() - 1) > 0.005:
         raise LikelierError(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,9 +11,10 @@ import likelier as lk
 from likelier.cli.options import group, share, split_names
 from likelier.cli.output import Output
 from likelier.cli.reading import Reading
-
-if TYPE_CHECKING:
-    from likelier.baskets.baskets import Baskets
+lazy from likelier.baskets.baskets import Baskets
+lazy from likelier.baskets.text_lines import table_options
+lazy from likelier.tables.sources import open_files
+lazy from likelier.tables.types import Options
 
 
 def items(given: tuple[str, ...], baskets: Baskets) -> list[str]:
@@ -33,10 +34,6 @@ class Layout:
     max_basket: int | None
 
     def open(self, path: str, reading: Reading, output: Output) -> Baskets:
-        from likelier.baskets.text_lines import table_options
-        from likelier.tables.sources import open_files
-        from likelier.tables.types import Options
-
         files, ignored = open_files([path]), self.ignore
         output.check(*(file.origin for file in files))
         guessed = (

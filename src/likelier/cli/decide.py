@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
+lazy import polars as pl
 
 from likelier.cli.models import (
     Costs,
@@ -19,9 +18,7 @@ from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
 from likelier.core.words import printable
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from likelier.decision.rule import summary
 
 _SHOWN = 10
 
@@ -71,8 +68,6 @@ def decide(
 
 
 def _answer(decisions: pl.DataFrame, kept: int, *, whole: bool) -> str:
-    from likelier.decision.rule import summary
-
     if not decisions.height:
         return summary(decisions)
     answer = summary(decisions)

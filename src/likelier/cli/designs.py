@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import likelier as lk
 from likelier.cli.options import Command, group, split_names
-
-if TYPE_CHECKING:
-    from likelier.tables.table import Table
+lazy from likelier.sampling.survey import opened
+lazy from likelier.tables.table import Table
 
 _strata = click.option(
     "--strata", metavar="COL", multiple=True, help="Columns that form the strata."
@@ -62,8 +61,6 @@ class Declaration:
 
     def open(self, table: Table) -> Table:
         """With the design that the options state or that the file carries, if there is one."""
-        from likelier.sampling.survey import opened
-
         if not any(vars(self).values()):
             return opened(table)
         strata, clusters, sizes = (

@@ -17,6 +17,7 @@ from likelier.cli.estimating import (
 from likelier.cli.options import share, split_names, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
+lazy from likelier.estimation.proportions import holds_labels
 
 #: The options that each statistic takes.
 _STATISTICS = {
@@ -82,8 +83,6 @@ def estimate(
     likelier estimate loans.csv amount -p 0.5,0.9
     likelier estimate survey.csv income --strata region --clusters town --weights weight
     """
-    from likelier.estimation.proportions import holds_labels
-
     table = reading.open(file)
     output.check(table)
     table = declaration.open(table)

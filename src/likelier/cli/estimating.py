@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import likelier as lk
 from likelier.cli.options import group, level_option, share, split_names
-
-if TYPE_CHECKING:
-    from likelier.tables.table import Table
+lazy from likelier.tables.table import Table
 
 
 @dataclass

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 from click.core import ParameterSource
 
@@ -19,12 +17,11 @@ from likelier.cli.models import (
 from likelier.cli.options import level_option, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
-
-if TYPE_CHECKING:
-    from likelier.classify.model import Model
-    from likelier.decision.evaluation import Evaluation
-    from likelier.decision.loss import Loss
-    from likelier.tables.table import Table
+lazy from likelier.classify.model import Model
+lazy from likelier.classify.validation import validate
+lazy from likelier.decision.evaluation import Evaluation
+lazy from likelier.decision.loss import Loss
+lazy from likelier.tables.table import Table
 
 folds_option = click.option(
     "--folds",
@@ -93,8 +90,6 @@ def evaluate(
 def cross_validated(
     model: Model, past: Table, costs: Costs, table: Loss | None, folds: int, level: float, seed: int
 ) -> Evaluation:
-    from likelier.classify.validation import validate
-
     loss = costs.for_model(table, model)
     result = validate(model, past, loss, folds, max_refer=costs.max_refer, level=level, seed=seed)
     terminal.note(result.notes)

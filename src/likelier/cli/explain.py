@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 import click
+lazy import polars as pl
 
 from likelier.cli.models import Fitting, Origin, fitting_options, origin_options
 from likelier.cli.options import threads_option
@@ -13,9 +13,7 @@ from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
 from likelier.core.words import printable
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from likelier.classify.explanation import contest
 
 
 @click.command()
@@ -60,10 +58,6 @@ def explain(
 
 def _case(evidence: pl.DataFrame) -> str:
     """One case's evidence for its likeliest class against the next."""
-    import polars as pl
-
-    from likelier.classify.explanation import contest
-
     found = contest(evidence)
     table = pl.DataFrame(
         [

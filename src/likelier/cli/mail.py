@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,9 +12,7 @@ import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import Command
 from likelier.cli.output import Output, output_options
-
-if TYPE_CHECKING:
-    from likelier.mail.spam_filter import SpamFilter
+lazy from likelier.mail.spam_filter import SpamFilter
 
 
 def _store_option(command: Command) -> Command:

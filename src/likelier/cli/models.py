@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -15,12 +15,10 @@ from likelier.cli import terminal
 from likelier.cli.options import assignments, group, split_names
 from likelier.cli.reading import header_rows
 from likelier.core.errors import LikelierError
-
-if TYPE_CHECKING:
-    from likelier.classify.model import Model
-    from likelier.cli.reading import Reading
-    from likelier.decision.loss import Loss
-    from likelier.tables.table import Table
+lazy from likelier.classify.model import Model
+lazy from likelier.cli.reading import Reading
+lazy from likelier.decision.loss import Loss
+lazy from likelier.tables.table import Table
 
 _OWN = {
     "scorecard": ("monotone", "positive", "no_pairs"),

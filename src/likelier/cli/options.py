@@ -4,12 +4,14 @@ import os
 from collections.abc import Callable
 from dataclasses import fields
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
 
-Command: TypeAlias = Callable[..., None]
-Decorator: TypeAlias = Callable[[Command], Command]
+lazy from likelier.core.threads import using
+
+type Command = Callable[..., None]
+type Decorator = Callable[[Command], Command]
 
 
 def group(name: str, holder: type[Any], *options: Decorator) -> Decorator:
@@ -54,8 +56,6 @@ def threads_option(command: Command) -> Command:
     @click.option("--threads", type=click.IntRange(min=1), metavar="N", help="Use at most so many.")
     @wraps(command)
     def limited(threads: int | None, **values: Any) -> None:
-        from likelier.core.threads import using
-
         if threads:  # Polars reads this when it is imported.
             os.environ["POLARS_MAX_THREADS"] = str(threads)
         with using(threads):

@@ -6,20 +6,19 @@ import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import polars as pl
 
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import group
 from likelier.core.atomic import check_destination
-
-if TYPE_CHECKING:
-    import polars as pl
-
-    from likelier.core.result import Result
-    from likelier.tables.table import Table
+lazy from likelier.core.result import Result
+lazy from likelier.core.words import counted
+lazy from likelier.tables.table import Table
+lazy from likelier.tables.writing import check_output, write, write_stream
 
 
 def input_files(inputs: Iterable[Table | Path | str | None]) -> list[Path]:
@@ -52,8 +51,6 @@ class Output:
         return is_page(self.out)
 
     def check(self, *inputs: Table | Path | str | None) -> None:
-        from likelier.tables.writing import check_output
-
         if self.out == "-" and self.as_json:
             raise click.UsageError("--out - and --json both write to standard output. Choose one.")
         if self.is_page:
@@ -66,9 +63,6 @@ class Output:
 
         A report is of the things ``shown`` if there are any, with the options ``given``.
         """
-        from likelier.core.words import counted
-        from likelier.tables.writing import write, write_stream
-
         if self.is_page:
             write_report(str(self.out), *shown or [table], **given)
         elif self.out not in (None, "-"):

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import likelier as lk
 from likelier.cli.options import assignments, group
-
-if TYPE_CHECKING:
-    from likelier.tables.table import Table
+lazy from likelier.tables.table import Table
 
 _SEPARATORS: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
 

@@ -10,6 +10,8 @@ from likelier.cli.designs import drawing_options
 from likelier.cli.options import share, split_names, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
+lazy from likelier.core.display import text_table
+lazy from likelier.tables.names import design_columns
 
 
 @click.command()
@@ -31,9 +33,6 @@ def sample(file: str, output: Output, reading: Reading, **options: Any) -> None:
     likelier sample invoices.csv -n 100 --size amount --out sample.xlsx
     likelier sample pupils.csv -n 30 --clusters school --per-cluster 10 --out sample.csv
     """
-    from likelier.core.display import text_table
-    from likelier.tables.names import design_columns
-
     table = reading.open(file)
     allocation = options["allocation"]
     output.check(table, allocation if isinstance(allocation, str) else None)

@@ -8,6 +8,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+lazy from rich.console import Console
+lazy from rich.live import Live
+lazy from rich.text import Text
+
 from likelier.core import progress
 from likelier.core.errors import LikelierWarning
 from likelier.core.words import printable
@@ -54,9 +58,6 @@ class _Watcher(progress.Watcher):
     def task(self, name: str, total: int | None = None) -> Iterator[None]:
         with ExitStack() as stack:
             if not self._tasks and sys.stderr.isatty():
-                from rich.console import Console
-                from rich.live import Live
-
                 console = Console(stderr=True, soft_wrap=True)
                 stack.enter_context(
                     Live(
@@ -75,8 +76,6 @@ class _Watcher(progress.Watcher):
             self._tasks[-1].done += steps
 
     def _line(self) -> Any:
-        from rich.text import Text
-
         if (seconds := time.monotonic() - self._began) < _PATIENCE or not self._tasks:
             return Text()
         return Text(

@@ -1,6 +1,7 @@
 """``likelier train``"""
 
 import click
+lazy import polars as pl
 
 import likelier as lk
 from likelier.cli import terminal
@@ -11,6 +12,7 @@ from likelier.cli.output import Output, input_files, is_page, json_option, write
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.atomic import check_destination
 from likelier.core.words import printable
+lazy from likelier.classify.validation import TooFewCases
 
 
 @click.command()
@@ -40,10 +42,6 @@ def train(
     \b
     likelier train past.csv --target outcome --loss loss.csv --out model.json
     """
-    import polars as pl
-
-    from likelier.classify.validation import TooFewCases
-
     past = reading.open(history)
     if is_page(out) or not (report is None or is_page(report)):
         raise click.UsageError(

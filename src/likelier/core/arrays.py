@@ -1,24 +1,22 @@
 """Names for the arrays that pass between packages."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Scalar = TypeVar("_Scalar", bound=np.generic)
-
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 #: Unsigned, because a kernel must test every signed index for counting from the end.
-Codes: TypeAlias = NDArray[np.uint32]
+type Codes = NDArray[np.uint32]
 
 
 def floats(values: Any) -> Floats:
     return np.asarray(values, dtype=np.float64)
 
 
-def frozen(values: NDArray[_Scalar]) -> NDArray[_Scalar]:
+def frozen[Scalar: np.generic](values: NDArray[Scalar]) -> NDArray[Scalar]:
     """A contiguous, read-only view, copied only if it must be.
 
     Numba compiles a kernel once for each layout and writability, and Polars' own buffers are

@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 from likelier.core.errors import LikelierError
 
-PathLike: TypeAlias = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 
 def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING
+
+lazy import polars as pl
+lazy from rich.cells import cell_len
 
 from likelier.core.words import counted, figure, printable, shortened, telling_digits
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _ROWS = 30
 _COLUMNS, _CHARACTERS = 60, 200
@@ -34,7 +33,14 @@ def _columns(frame: pl.DataFrame) -> list[list[str]]:
     if all(name in frame.columns and frame[name].dtype.is_float() for name in _BOUNDED):
         digits = [telling_digits(*bounds) for bounds in frame["low", "high"].rows()]
     return [
-        list(map(_cell, series.to_list(), digits if series.name in _BOUNDED else [3] * len(series)))
+        list(
+            map(
+                _cell,
+                series.to_list(),
+                digits if series.name in _BOUNDED else [3] * len(series),
+                strict=True,
+            )
+        )
         for series in frame
     ]
 
@@ -45,8 +51,6 @@ def _rest(frame: pl.DataFrame, rows: int) -> str:
 
 def text_table(frame: pl.DataFrame, rows: int = _ROWS) -> str:
     """Lay out a frame in columns, numbers to the right. No value is wrapped or cut."""
-    from rich.cells import cell_len
-
     columns = []
     for series, own in zip(frame, _columns(frame.head(rows)), strict=True):
         cells = [printable(series.name), *own]

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
@@ -10,8 +10,6 @@ import numpy as np
 from likelier.core import limits
 from likelier.core.atomic import PathLike, replacing
 from likelier.core.errors import LikelierError
-
-_Body = TypeVar("_Body")
 
 
 class _Envelope(msgspec.Struct):
@@ -27,7 +25,7 @@ def save(path: PathLike, format: str, version: int, body: msgspec.Struct) -> Non
         stream.write(encoder.encode(envelope) + b"\n")
 
 
-def load(path: PathLike, format: str, version: int, body: type[_Body]) -> _Body:
+def load[Body](path: PathLike, format: str, version: int, body: type[Body]) -> Body:
     """Read and validate a file. A struct's ``__post_init__`` may raise ValueError to refuse it."""
     try:
         with Path(path).expanduser().open("rb") as stream:

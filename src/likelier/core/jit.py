@@ -6,7 +6,7 @@ the process when two Python threads enter it.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -15,8 +15,6 @@ from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 from likelier.core import progress
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise. NaN keeps its meaning: it marks a blank.
 _OPTIONS = {
@@ -39,33 +37,33 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
         try:
             rtsys.initialize(context)
             return self._load_overload(signature, context)
-        except (AttributeError, TypeError, OSError):  # Another Numba, or a cache being replaced.
+        except AttributeError, TypeError, OSError:  # Another Numba, or a cache being replaced.
             return super().load_overload(signature, context)
 
 
-def _cached(function: _Function, **options: bool) -> _Function:
+def _cached[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     try:
         compiled = numba.njit(cache=True, **_OPTIONS, **options)(function)
         compiled._cache = _LightCache(function)
     except RuntimeError:  # No cache folder is writable.
         compiled = numba.njit(**_OPTIONS, **options)(function)
-    return cast(_Function, compiled)
+    return cast(Function, compiled)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, and keep the machine code on disk wherever that is possible."""
     return _cached(function)
 
 
-def bare_kernel(function: _Function) -> _Function:
+def bare_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that makes no array, and so need not count references as it passes arrays on."""
     return _cached(function, _nrt=False)
 
 
-def step(function: _Function) -> _Function:
+def step[Function: Callable[..., Any]](function: Function) -> Function:
     """A part of a bare kernel, which Python cannot call."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
-    return cast(_Function, numba.njit(**_OPTIONS, **options)(function))
+    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
 
 
 def allow_steps(functions: Iterable[Callable[..., Any]]) -> None:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from polars import DataFrame
 
 from likelier.core.display import html_table, text_table
 from likelier.core.words import printable
-
-if TYPE_CHECKING:
-    import polars as pl
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -21,7 +20,7 @@ class Result:
     """
 
     answer: str
-    table: pl.DataFrame
+    table: DataFrame
     notes: tuple[str, ...]
 
     def __getattr__(self, name: str) -> Any:
@@ -30,7 +29,7 @@ class Result:
             return table[0, name]
         raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
-    def shown_tables(self) -> list[pl.DataFrame]:
+    def shown_tables(self) -> list[DataFrame]:
         return [self.table]
 
     def findings(self) -> list[str]:

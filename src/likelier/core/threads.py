@@ -8,12 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import TypeVar
 
 from likelier.core.errors import check_whole
-
-_Item = TypeVar("_Item")
-_Answer = TypeVar("_Answer")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Below this many cells, waking another thread takes longer than it saves.
@@ -47,9 +43,9 @@ def using(threads: int | None) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def spread(
-    function: Callable[[_Item], _Answer], items: Sequence[_Item], cells: int
-) -> list[_Answer]:
+def spread[Item, Answer](
+    function: Callable[[Item], Answer], items: Sequence[Item], cells: int
+) -> list[Answer]:
     """Map over items on all allowed threads, the caller's too, if ``cells`` of work warrant it.
 
     Answers come in order, and of several failures the earliest item's is raised.
@@ -58,7 +54,7 @@ def spread(
     if helpers < 1 or cells < _WORTHWHILE_CELLS:
         return [function(item) for item in items]
     waiting = list(enumerate(items))[::-1]
-    answers: dict[int, _Answer] = {}
+    answers: dict[int, Answer] = {}
     failures: dict[int, BaseException] = {}
 
     def work() -> None:
@@ -83,9 +79,9 @@ def spread(
     return [answers[position] for position in range(len(items))]
 
 
-def watched(
-    work: Callable[[], _Answer], watch: Callable[[], object], stop: Callable[[], object]
-) -> _Answer:
+def watched[Answer](
+    work: Callable[[], Answer], watch: Callable[[], object], stop: Callable[[], object]
+) -> Answer:
     """Do ``work`` on a thread of its own, and call ``watch`` every few milliseconds meanwhile.
 
     Python hears Ctrl-C only on the main thread, and never inside a kernel. Here it does hear it, and
@@ -102,11 +98,11 @@ def watched(
     return future.result()
 
 
-def ahead(
-    work: Callable[[_Item], _Answer], items: Iterable[_Item], workers: int
-) -> Iterator[_Answer]:
+def ahead[Item, Answer](
+    work: Callable[[Item], Answer], items: Iterable[Item], workers: int
+) -> Iterator[Answer]:
     """Answers in order, while so many later items are worked on and the next is being made."""
-    waiting: deque[Future[_Answer]] = deque()
+    waiting: deque[Future[Answer]] = deque()
     with ThreadPoolExecutor(workers, "likelier") as pool:
         for item in items:
             waiting.append(pool.submit(work, item))

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,9 +12,8 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 
-_Part = TypeVar("_Part")
-_Value: TypeAlias = Floats | np.float64
-_Step: TypeAlias = np.float64 | str | tuple[np.ufunc, int]
+type _Value = Floats | np.float64
+type _Step = np.float64 | str | tuple[np.ufunc, int]
 
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?P<percent>\s*%)?"
@@ -59,7 +57,7 @@ class Formula:
                 raise SyntaxError
             # Python's parser sees only placeholders and signs, so any word can name a column.
             self._compile(ast.parse(_TOKEN.sub(self._placeholder, text).strip(), mode="eval").body)
-        except (SyntaxError, RecursionError, MemoryError):
+        except SyntaxError, RecursionError, MemoryError:
             raise LikelierError(
                 f"Cannot read the loss {quoted(text)}. A loss is a number, or arithmetic over "
                 f"columns with + - * / ^, brackets and {', '.join(_FUNCTIONS)}. Write decimals "
@@ -108,13 +106,13 @@ class Formula:
         with np.errstate(all="ignore"):
             return self.folded(lambda own: columns[own] if isinstance(own, str) else own, applied)
 
-    def folded(
+    def folded[Part](
         self,
-        operand: Callable[[np.float64 | str], _Part],
-        applied: Callable[[np.ufunc, list[_Part]], _Part],
-    ) -> _Part:
+        operand: Callable[[np.float64 | str], Part],
+        applied: Callable[[np.ufunc, list[Part]], Part],
+    ) -> Part:
         """Work it out from the inside, given what a number or a column is and what a function does."""
-        stack: list[_Part] = []
+        stack: list[Part] = []
         for step in self._steps:
             if isinstance(step, tuple):
                 stack[-step[1] :] = [applied(step[0], stack[-step[1] :])]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from likelier.tables.types import TEXT
 
 REFER = "refer"
 
-Cost: TypeAlias = float | Formula
+type Cost = float | Formula
 
 
 class Loss:

@@ -31,7 +31,7 @@ class Stakes(NamedTuple):
     varying: dict[tuple[int, int], Floats]
 
     @classmethod
-    def joined(cls, parts: "Sequence[Stakes]") -> "Stakes":
+    def joined(cls, parts: Sequence[Stakes]) -> Stakes:
         cells = parts[0].varying
         return cls(
             parts[0].fixed, {c: np.concatenate([own.varying[c] for own in parts]) for c in cells}

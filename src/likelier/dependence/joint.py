@@ -94,14 +94,14 @@ class Joint(Result):
         weights: Floats,
         notes: Iterable[str] = (),
         edges: Mapping[str, Floats] | None = None,
-    ) -> "Joint":
+    ) -> Joint:
         """From rows in proportion to weights. A variable with ``edges`` stands for its bin."""
         own = cls.__new__(cls)
         own._fill(values, weights, notes, edges or {})
         return own
 
     @classmethod
-    def of(cls, **variables: Mapping[Any, float]) -> "Joint":
+    def of(cls, **variables: Mapping[Any, float]) -> Joint:
         """Independent variables, each from its values' probabilities."""
         if not variables or not all(isinstance(own, Mapping) for own in variables.values()):
             raise LikelierError(
@@ -112,7 +112,7 @@ class Joint(Result):
         )
 
     @classmethod
-    def uniform(cls, **variables: Iterable[Any]) -> "Joint":
+    def uniform(cls, **variables: Iterable[Any]) -> Joint:
         """Independent variables, each with equally likely values."""
         frames = [as_frame({name: values}) for name, values in variables.items()]
         if not frames or not all(own.height for own in frames):
@@ -134,10 +134,10 @@ class Joint(Result):
     def _frame(self, names: Iterable[str]) -> pl.DataFrame:
         return pl.DataFrame([self.table[name] for name in names])
 
-    def _like(self, values: pl.DataFrame, weights: Floats) -> "Joint":
+    def _like(self, values: pl.DataFrame, weights: Floats) -> Joint:
         return self.weighted(values, weights, self.notes, self._edges)
 
-    def __mul__(self, other: "Joint") -> "Joint":
+    def __mul__(self, other: Joint) -> Joint:
         """The two together, independent of each other."""
         if shared := set(self.columns) & set(other.columns):
             raise LikelierError(f"Both distributions have {listed(shared)}.")
@@ -152,7 +152,7 @@ class Joint(Result):
             both, np.outer(self._chances, other._chances).ravel(), (), self._edges | other._edges
         )
 
-    def then(self, name: str, given: Named, chances: Mapping[Any, Mapping[Any, float]]) -> "Joint":
+    def then(self, name: str, given: Named, chances: Mapping[Any, Mapping[Any, float]]) -> Joint:
         """Add a variable, from its probabilities for each value, or tuple of values, of those ``given``.
 
         Examples
@@ -190,7 +190,7 @@ class Joint(Result):
         rows = self._frame(self._names(list(inspect.signature(quantity).parameters))).rows()
         return as_frame({"": [quantity(*row) for row in rows]}).to_series()
 
-    def derive(self, **quantities: Quantity) -> "Joint":
+    def derive(self, **quantities: Quantity) -> Joint:
         """Add variables that are functions of the others."""
         own = self
         for name, quantity in quantities.items():
@@ -260,7 +260,7 @@ class Joint(Result):
         """Of all these events together."""
         return min(math.fsum(self._chances[self._event(events, values)]), 1.0)
 
-    def given(self, /, *events: Any, **values: Any) -> "Joint":
+    def given(self, /, *events: Any, **values: Any) -> Joint:
         """The distribution once these events are known to hold: Bayes' rule."""
         if not (holds := self._event(events, values)).any():
             seen = "".join(
@@ -270,7 +270,7 @@ class Joint(Result):
             raise LikelierError(f"That has probability 0, so nothing can be given it.{seen}")
         return self._like(self.table.drop(P), self._chances * holds)
 
-    def marginal(self, *columns: Named) -> "Joint":
+    def marginal(self, *columns: Named) -> Joint:
         return self._like(self._frame(self._names(*columns)), self._chances)
 
     def _margin(self, names: list[str]) -> Floats:

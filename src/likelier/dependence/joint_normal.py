@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_number
@@ -58,7 +59,7 @@ class JointNormal(Result):
         vars(self).update(answer=answer, table=table, notes=tuple(notes), matrix=matrix)
 
     @classmethod
-    def fit(cls, data: Data, columns: Named = None, *, counts: str | None = None) -> "JointNormal":
+    def fit(cls, data: Data, columns: Named = None, *, counts: str | None = None) -> JointNormal:
         """By maximum likelihood, with the divisor n, from the rows that have all the columns."""
         table = plain(data, "A joint distribution")
         names = as_names(columns) or [
@@ -97,14 +98,14 @@ class JointNormal(Result):
             dict.fromkeys(self.columns.index(find(name)) for own in named for name in as_names(own))
         )
 
-    def _part(self, places: list[int], means: Floats, matrix: Floats) -> "JointNormal":
+    def _part(self, places: list[int], means: Floats, matrix: Floats) -> JointNormal:
         named = {self.columns[place]: means[place] for place in places}
         return JointNormal(named, matrix[np.ix_(places, places)], self.notes)
 
-    def marginal(self, *columns: Named) -> "JointNormal":
+    def marginal(self, *columns: Named) -> JointNormal:
         return self._part(self._places(*columns), self.table["mean"].to_numpy(), self.matrix)
 
-    def given(self, /, **values: float) -> "JointNormal":
+    def given(self, /, **values: float) -> JointNormal:
         """The distribution of the other variables."""
         known, means = self._places(values), self.table["mean"].to_numpy()
         gaps = (
@@ -128,8 +129,6 @@ class JointNormal(Result):
 
     def probability(self, /, **ranges: tuple[float | None, float | None]) -> float:
         """That each variable lies in its (low, high), where None is no bound."""
-        from scipy import stats
-
         if not all(isinstance(own, tuple | list) and len(own) == 2 for own in ranges.values()):
             raise LikelierError(
                 "A single value has probability 0. Give a range, like x=(0, None), or ask for density."

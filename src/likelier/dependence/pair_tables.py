@@ -1,12 +1,14 @@
 """What the cross tables of all pairs show: their information, and a valid p-value for each."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from likelier.core import threads
-from likelier.core.arrays import Flags, Floats, Ints, kernel_input, offsets_of
+from likelier.core.arrays import Flags, Floats, Ints, floats, kernel_input, offsets_of
 from likelier.dependence.pair_kernels import PACK, cross_packs
 from likelier.dependence.tables import Counts, Fisher, is_sparse
 from likelier.dependence.variables import Levels
@@ -75,7 +77,7 @@ class _Strip:
         self._rows, self._columns = self._sums(cells), cells.sum(axis=0)
         self._n = self._rows.sum(axis=0)
 
-    def _sums(self, values: Floats) -> Floats:
+    def _sums(self, values: NDArray[Any]) -> Floats:
         return np.add.reduceat(values, self._starts[:-1], axis=-1, dtype=np.float64)
 
     def figures(self, own_binned: bool, binned: Flags) -> Floats:
@@ -84,7 +86,7 @@ class _Strip:
         possible, filled = expected > 0, np.where(expected > 0, expected, 1)
         pearson = sums(((cells - expected) ** 2 / filled).sum(axis=0))
         information = np.maximum(sums(special.xlogy(cells, cells / filled).sum(axis=0)) / n, 0)
-        heights, widths = (rows > 0).sum(axis=0) - 1, sums(np.sign(columns)) - 1
+        heights, widths = floats((rows > 0).sum(axis=0) - 1), sums(np.sign(columns)) - 1
         df = np.where((heights > 0) & (widths > 0), heights * widths, np.nan)
         entropy = np.minimum(
             special.entr(rows / n).sum(axis=0), sums(special.entr(columns / n[self._owners]))

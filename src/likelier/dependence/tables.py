@@ -64,7 +64,7 @@ class Counts:
     cells: Floats
 
     @classmethod
-    def of(cls, x: Levels, y: Levels, strata: Ints, weights: Floats | None) -> "Counts":
+    def of(cls, x: Levels, y: Levels, strata: Ints, weights: Floats | None) -> Counts:
         shape = int(strata.max()) + 1, x.size, y.size
         flat = (strata * x.size + x.codes - 1) * y.size + y.codes - 1
         return cls(np.bincount(flat, weights, math.prod(shape)).reshape(shape).astype(np.float64))
@@ -76,13 +76,13 @@ class Counts:
     @cached_property
     def dfs(self) -> Ints:
         rows, columns, _ = self.margins
-        return ((rows > 0).sum(axis=1) - 1) * ((columns > 0).sum(axis=1) - 1)  # type: ignore[no-any-return]
+        return ((rows > 0).sum(axis=1) - 1) * ((columns > 0).sum(axis=1) - 1)
 
     @property
     def df(self) -> int:
         return int(self.dfs.sum())
 
-    def informative(self) -> "Counts":
+    def informative(self) -> Counts:
         """Only the strata in which both vary."""
         return Counts(self.cells[self.dfs > 0])
 

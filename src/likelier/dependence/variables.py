@@ -186,7 +186,7 @@ def read_cases(
     if not batch.frame.height:
         raise LikelierError(f"There are no rows in {table.name}.")
     if others is None:
-        suspect = weights is None or weights.sum() <= 1.05 * len(weights)
+        suspect = weights is None or float(weights.sum()) <= 1.05 * len(weights)
         rest = [name for name in rest if batch.types[name].kind not in ("other", "empty")]
         free = (name for name in rest if table.declared.get(name) is not NUMBER)
         unique = [name for name in free if is_identifier(batch, name, batch.types[name], suspect)]

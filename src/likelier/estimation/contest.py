@@ -4,7 +4,7 @@ Every integral is taken over the distributions' own quantiles, so a posterior fr
 is resolved as well as one from ten.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -38,7 +38,7 @@ class BetaSides(NamedTuple):
             special.betaincinv(self.a[sides, None], self.b[sides, None], np.minimum(p, 1 - 1e-15))
         )
 
-    def mirrored(self) -> "BetaSides":
+    def mirrored(self) -> BetaSides:
         return BetaSides(self.b, self.a)
 
 
@@ -56,11 +56,11 @@ class StudentSides(NamedTuple):
         t = special.stdtrit(self.df[sides, None], np.minimum(p, 1 - 1e-15))
         return floats(self.mean[sides, None] + self.scale[sides, None] * t)
 
-    def mirrored(self) -> "StudentSides":
+    def mirrored(self) -> StudentSides:
         return self._replace(mean=-self.mean)
 
 
-Sides: TypeAlias = BetaSides | StudentSides
+type Sides = BetaSides | StudentSides
 
 
 def best_and_loss(sides: Sides) -> tuple[Floats, Floats]:
@@ -78,7 +78,7 @@ def best_and_loss(sides: Sides) -> tuple[Floats, Floats]:
     start = _foot(own, copies, float(lowest.max()), float(highest.max()))
     live = np.flatnonzero(highest >= start)
     few = len(live) <= _FEW
-    spread = special.expit(np.sinh(np.linspace(-3.9, 3.9, 2001 if few else 101)))
+    spread = floats(special.expit(np.sinh(np.linspace(-3.9, 3.9, 2001 if few else 101))))
     marked = np.union1d(live if few else np.argmax(highest, keepdims=True), leader)
     grid = np.unique(np.append(own.quantile(marked, spread), start))
     grid = grid[grid >= start]

@@ -9,6 +9,7 @@ from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
@@ -94,8 +95,6 @@ class Finite:
 
 
 def _written(name: str, arguments: str) -> Any:
-    from scipy import stats
-
     family = family_named(name)
     if family.name in ("binomial", "categorical"):
         raise LikelierError(
@@ -106,7 +105,7 @@ def _written(name: str, arguments: str) -> Any:
         key, _, number = text.rpartition("=")
         try:
             given[key or list(family.parameters)[position]] = float(number)
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             given.clear()
             break
     if family.stated(given, "population").keys() != family.parameters.keys():

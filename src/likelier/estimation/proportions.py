@@ -173,7 +173,7 @@ class Marked(NamedTuple):
     what: str
 
     @classmethod
-    def read(cls, survey: Survey, column: str, value: object, by: Named) -> "Marked":
+    def read(cls, survey: Survey, column: str, value: object, by: Named) -> Marked:
         found = survey.domains(by, [], (column := survey.find(column),))
         groups, values = _apart(found.groups, column, found.counts)
         chosen, words, notes = chosen_values(column, labels := values.keys.to_series(), value)

@@ -21,6 +21,7 @@ from likelier.estimation.populations import Finite, Infinite, as_population
 from likelier.estimation.resampling import as_number
 from likelier.summaries.sample import generator
 from likelier.tables.names import distinct_names
+lazy from likelier.estimation import design_study as study
 
 _COLUMNS = ("estimator", "n", "bias", "variance", "mse", "coverage", "truth", "bias_se")
 _KEPT = 2000
@@ -135,8 +136,6 @@ def _of_designs(
     estimators: Any, population: Any, column: str | None, designs: Any, n: Any, repeats: int,
     level: float, seed: int,
 ) -> Study:  # fmt: skip
-    from likelier.estimation import design_study as study
-
     table, column = as_table(population, column)
     if column is None or not (
         isinstance(designs, Mapping) and all(isinstance(own, Mapping) for own in designs.values())

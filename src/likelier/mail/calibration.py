@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
         return _logistic(self.intercept + self.slope * score)
 
     @classmethod
-    def fit(cls, scores: Sequence[float], is_spam: Sequence[int]) -> "Calibration":
+    def fit(cls, scores: Sequence[float], is_spam: Sequence[int]) -> Calibration:
         """Newton's method on scores that each left their own message out. A standard normal prior on
         both numbers keeps the line finite when the two kinds do not overlap."""
         intercept = slope = 0.0

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from likelier.text.scanner import KEY_BITS
+lazy from likelier.mail.compiled import Compiled
 
 #: From so many bytes of mail, or of stored tokens, compiled code is sooner done.
 WORTH_COMPILING = 1_200_000
@@ -50,6 +51,4 @@ class Engine:
 def engine_for(size: int) -> Engine:
     if size < WORTH_COMPILING:
         return Engine()
-    from likelier.mail.compiled import Compiled
-
     return Compiled()

@@ -10,6 +10,7 @@ from likelier.mail.evidence import segments_of, tokens_of
 from likelier.mail.learning import in_chunks
 from likelier.mail.messages import normal
 from likelier.mail.store import State, opened
+lazy from likelier.core.threads import ahead
 
 
 class Verdict(NamedTuple):
@@ -50,7 +51,6 @@ def judged(path: Path, mail: Iterable[tuple[str, bytes]], losses: Losses) -> Ite
     yield from _verdicts(sources, counts.scores(tokens), state, losses)
     if not engine.is_compiled:
         return
-    from likelier.core.threads import ahead
 
     def judge(chunk: tuple[list[str], list[bytes], int]) -> list[Verdict]:
         return _verdicts(chunk[0], counts.scores(tokens_of(engine, chunk[1])), state, losses)

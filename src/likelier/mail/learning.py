@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from likelier.core import progress
 from likelier.mail.calibration import Calibration
@@ -12,9 +12,8 @@ from likelier.mail.engines import WORTH_COMPILING, engine_for
 from likelier.mail.evidence import segments_of, tokens_of
 from likelier.mail.messages import digest, normal
 from likelier.mail.store import Store, as_tokens, opened
+lazy from likelier.core.threads import ahead
 
-_Item = TypeVar("_Item")
-_Answer = TypeVar("_Answer")
 #: A digest, whether it is spam, and its tokens.
 _Message = tuple[bytes, int, bytes]
 
@@ -25,9 +24,9 @@ _FEW_MESSAGES = 200
 _TRANSACTION_BYTES = 100_000_000
 
 
-def in_chunks(
-    mail: Iterable[tuple[_Item, bytes]],
-) -> Iterator[tuple[list[tuple[_Item, bytes]], int]]:
+def in_chunks[Item](
+    mail: Iterable[tuple[Item, bytes]],
+) -> Iterator[tuple[list[tuple[Item, bytes]], int]]:
     """With the bytes so far, by which a full first chunk is worth compiling for."""
     chunk, size, total = [], 0, 0
     for tagged in mail:
@@ -50,12 +49,12 @@ def learn(path: Path, mail: Iterable[tuple[int, bytes]], *, relabel: bool = True
     )
 
 
-def _overlapped(work: Callable[[_Item], _Answer], items: Iterator[_Item]) -> Iterator[_Answer]:
+def _overlapped[Item, Answer](
+    work: Callable[[Item], Answer], items: Iterator[Item]
+) -> Iterator[Answer]:
     """Work on each item while the next is made. One alone is not worth loading threads for."""
     if len(first := list(islice(items, 2))) < 2:
         return map(work, first)
-    from likelier.core.threads import ahead
-
     return ahead(work, chain((first.pop(0) for _ in range(2)), items), 1)
 
 

@@ -8,16 +8,16 @@ import zlib
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 
 #: A message as bytes or from the ``email`` package, a path, ``"-"``, or several of these.
-Mail: TypeAlias = Any
+type Mail = Any
 #: Where a message came from, and its bytes.
-Sourced: TypeAlias = tuple[str, bytes]
+type Sourced = tuple[str, bytes]
 
 _BLOCK = 2**22
 # A line of a body may start with "From " too. One that starts a message has a time in it, or stands

@@ -65,7 +65,7 @@ def pieces(header: bytes, body: bytes) -> tuple[bytes, bytes, bytes, bytes]:
         if not (plain or html or mail.attachments):
             return _raw(header, body, subject)
         plain = " ".join([*(own.filename for own in mail.attachments[:20]), plain[:_MOST]])
-    except (KeyboardInterrupt, MemoryError):
+    except KeyboardInterrupt, MemoryError:
         raise
     except BaseException:  # A panic in the parser is no Exception.
         return _raw(header, body)

@@ -6,7 +6,9 @@ import os
 from collections import Counter
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import polars as pl
 
 from likelier.core import progress
 from likelier.core.errors import LikelierError, check_number, check_whole, option
@@ -16,9 +18,8 @@ from likelier.mail.judging import Verdict, is_ready, judged
 from likelier.mail.learning import fitted, forget, learn
 from likelier.mail.mailboxes import Mail, messages
 from likelier.mail.store import State, opened, store_path
-
-if TYPE_CHECKING:
-    from likelier.core.result import Result
+lazy from likelier.core.result import Result
+lazy from likelier.mail.explanation import token_table
 
 
 class Change(NamedTuple):
@@ -105,10 +106,6 @@ class SpamFilter:
 
     def classify(self, mail: Mail) -> Result:
         """``source``, ``verdict`` and ``p_spam`` of each message, in their order."""
-        import polars as pl
-
-        from likelier.core.result import Result
-
         state = self.calibrate()
         with progress.watcher.task("Classifying"):
             found = list(judged(self.path, messages(mail), self.losses))
@@ -127,9 +124,6 @@ class SpamFilter:
         With the row ``(prior)``, the evidence adds up to the log odds of ``p_spam``. ``number``
         picks a message of a mailbox, from 1.
         """
-        from likelier.core.result import Result
-        from likelier.mail.explanation import token_table
-
         state, one = self.calibrate(), _only(message, number)
         _, verdict, p_spam = next(judged(self.path, [one], self.losses))
         answer = f"The verdict is {verdict}: the chance of spam is {percent(max(p_spam, 1e-15))}."
@@ -137,10 +131,6 @@ class SpamFilter:
 
     def stats(self) -> Result:
         """How many messages and tokens the store has, and the probabilities at which verdicts turn."""
-        import polars as pl
-
-        from likelier.core.result import Result
-
         with opened(self.path) as store:
             state, tokens = store.state, store.token_count
         lost, missed, unsure = self.losses

@@ -60,7 +60,7 @@ class State(NamedTuple):
 
 
 @contextmanager
-def opened(path: Path, *, writing: bool = False) -> Iterator["Store"]:
+def opened(path: Path, *, writing: bool = False) -> Iterator[Store]:
     """One transaction, which takes effect whole or not at all. Reading makes no file."""
     try:
         if writing:
@@ -77,7 +77,7 @@ def opened(path: Path, *, writing: bool = False) -> Iterator["Store"]:
         except FileNotFoundError:
             name = ":memory:"
         with closing(
-            sqlite3.connect(name, _PATIENCE, isolation_level=None, uri=True)
+            sqlite3.connect(name, timeout=_PATIENCE, isolation_level=None, uri=True)
         ) as connection:
             if writing:  # Pages that stay in memory until the commit keep no reader waiting.
                 connection.execute("PRAGMA cache_spill = OFF")

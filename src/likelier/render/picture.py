@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import singledispatch
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
-
-if TYPE_CHECKING:
-    from likelier.decision.loss import Loss
+lazy from likelier.decision.loss import Loss
 
 
 class Given(NamedTuple):
     """What the user passes beside the thing; ``plot`` describes each."""
 
     data: Any = None
-    loss: "Loss | None" = None
+    loss: Loss | None = None
     columns: Any = None
     row: int | None = None
     prior: Any = None

@@ -24,7 +24,7 @@ class Stage(NamedTuple):
     fractions: Floats
 
     @classmethod
-    def of(cls, units: Ints | None, parents: Ints, fractions: Floats) -> "Stage":
+    def of(cls, units: Ints | None, parents: Ints, fractions: Floats) -> Stage:
         return cls(units, parents, floats(np.bincount(parents)), fractions)
 
     def by_row(self, by_unit: Floats) -> Floats:

@@ -21,6 +21,7 @@ from likelier.summaries.sample import generator, random_keys
 from likelier.tables.names import Named
 from likelier.tables.part import Batch, joined
 from likelier.tables.table import Data, Table
+lazy from likelier.sampling import periods
 
 
 class _Taken(NamedTuple):
@@ -129,8 +130,6 @@ def _in_two_passes(table: Table, plan: Plan, seed: int) -> _Taken:
     quota, points = scheme.rows_quota(random), scheme.points(random)
     drawn = len(points.groups) if points else 0
     if points and plan.method == "systematic":
-        from likelier.sampling import periods
-
         probes = periods.probes(quota, len(table.columns), random)
         points = periods.with_probes(points, probes)
 

@@ -124,8 +124,8 @@ class Plan:
             )
         elif total < least.sum():
             raise LikelierError(
-                f"{len(units):,} strata need at least {counted(least.sum(), self.unit)}, two from "
-                f"each, but n is {total:,}. Draw more, or use fewer strata."
+                f"{len(units):,} strata need at least {counted(int(least.sum()), self.unit)}, two "
+                f"from each, but n is {total:,}. Draw more, or use fewer strata."
             )
         return allocated(total, shares, most) if self.strata else np.array([total])
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from likelier.core import limits
 from likelier.core.arrays import Floats, Ints, floats
@@ -132,8 +133,6 @@ def uncertainty(design: Design, scores: Scores) -> Uncertainty:
 
 def covariance(design: Design, scores: Scores) -> Floats:
     """Between the domains' totals."""
-    from scipy import sparse
-
     size = scores.size
     if design.poststrata is not None:
         if len(design.weights) * size > limits.POSTSTRATIFIED_CELLS:

@@ -51,12 +51,12 @@ class CrossTab(msgspec.Struct, frozen=True, tag="crosstab"):
         )
 
     @staticmethod
-    def united_axes(parts: "Sequence[CrossTab]") -> list[list[str]]:
+    def united_axes(parts: Sequence[CrossTab]) -> list[list[str]]:
         axes = zip(*(part.axes for part in parts), strict=True)
         return [list(dict.fromkeys(label for labels in axis for label in labels)) for axis in axes]
 
     @classmethod
-    def pooled(cls, parts: "list[CrossTab]", signs: Floats, classes: Ints, count: int) -> Self:
+    def pooled(cls, parts: list[CrossTab], signs: Floats, classes: Ints, count: int) -> Self:
         """Merge the parts' classes, laid end to end, into ``classes``; a sign of -1 takes one out."""
         axes = cls.united_axes(parts)
         counts = np.concatenate([part._widened(axes) for part in parts])

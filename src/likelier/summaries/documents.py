@@ -54,7 +54,7 @@ class Documents(NamedTuple):
     ends: Ints
 
     @classmethod
-    def of(cls, column: pl.Series, mode: int, *, distinct: bool) -> "Documents":
+    def of(cls, column: pl.Series, mode: int, *, distinct: bool) -> Documents:
         texts = column.cast(pl.String)
         reached = offsets_of(texts.str.len_bytes().fill_null(0).to_numpy())
         cuts = np.searchsorted(reached, np.arange(_CHUNK_BYTES, reached[-1], _CHUNK_BYTES)).tolist()
@@ -115,7 +115,7 @@ class WordCounts(msgspec.Struct, frozen=True, tag="words"):
         return cls(keys[order], np.vstack([counts[order], texts]).T)
 
     @classmethod
-    def pooled(cls, parts: "list[WordCounts]", signs: Floats, classes: Ints, count: int) -> Self:
+    def pooled(cls, parts: list[WordCounts], signs: Floats, classes: Ints, count: int) -> Self:
         """As ``CrossTab.pooled``. A word that is left with no weight is dropped."""
         keys, back = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
         total, gross = np.zeros((2, count, len(keys) + 1))

@@ -1,7 +1,7 @@
 """Rows in groups: reading them with their numbers, and naming the groups once all are known."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,8 +16,6 @@ from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER, ColumnType, Wanted, type_of
-
-_Answer = TypeVar("_Answer")
 
 #: Stands for weights that are all 1.
 UNWEIGHTED = kernel_input(np.empty(0))
@@ -203,7 +201,7 @@ class GroupedReader:
             raise LikelierError(f"{listed(set(self.by) & set(labels))} cannot also be a group.")
         self._coder, self._blanks = Coder(self._keys), 0.0
 
-    def fold(self, consume: Callable[[Iterator[Rows]], _Answer]) -> _Answer:
+    def fold[Answer](self, consume: Callable[[Iterator[Rows]], Answer]) -> Answer:
         """As ``Table.stream``: ``consume`` may be called again, and must keep nothing."""
         wanted: dict[str, Wanted] = dict.fromkeys(self._keys, "stored")
         wanted |= dict.fromkeys([*self.columns, *filter(None, [self._counts])], NUMBER)

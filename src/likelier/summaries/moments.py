@@ -34,7 +34,7 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
         return cls(out[0], out[1], out[2])
 
     @classmethod
-    def pooled(cls, parts: "list[Moments]", signs: Floats, classes: Ints, count: int) -> Self:
+    def pooled(cls, parts: list[Moments], signs: Floats, classes: Ints, count: int) -> Self:
         """Merge the parts' classes, laid end to end, into ``classes``; a sign of -1 takes one out."""
         weight = np.concatenate([part.weight for part in parts]) * signs
         mean = np.concatenate([part.mean for part in parts])
@@ -74,6 +74,6 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
     def classes(self) -> int:
         return len(self.weight)
 
-    def overall(self) -> "Moments":
+    def overall(self) -> Moments:
         """The moments of all classes together."""
         return self.pooled([self], np.ones(self.classes), np.zeros(self.classes, np.int64), 1)

@@ -42,7 +42,7 @@ class Powers:
         return cls(mean[None], np.array(sums))
 
     @classmethod
-    def stacked(cls, parts: Sequence["Powers"]) -> Self:
+    def stacked(cls, parts: Sequence[Powers]) -> Self:
         return cls(
             *(
                 np.concatenate(own, axis=-1)

@@ -172,7 +172,7 @@ class _Text:
                 yield row
         raise self._open_quote(number + 1)
 
-    def _open_quote(self, number: int) -> "_QuoteError":
+    def _open_quote(self, number: int) -> _QuoteError:
         return _QuoteError(
             f"{self._file.name}, row {number}: a quote opens here and does not close in its field. "
             "Close or remove it."

@@ -19,6 +19,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
+lazy from charset_normalizer import from_bytes
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
@@ -61,7 +62,7 @@ class File:
         with self.path.open("rb") as stream:
             return stream.read(size)
 
-    def copy(self, chunks: Iterator[bytes]) -> "File":
+    def copy(self, chunks: Iterator[bytes]) -> File:
         copy = self.spool.new()
         with copy.open("wb") as stream:
             stream.writelines(chunks)
@@ -146,8 +147,6 @@ def as_utf8(file: File, encoding: str | None) -> Decoded:
                 bare_returns = bool(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10)))
     notes = []
     if encoding is None and sample:
-        from charset_normalizer import from_bytes
-
         matches = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=float("inf"))
         possible = {name for match in matches for name in match.could_be_from_charset}
         encoding = next((name for name in _ENCODINGS if name in possible), "utf_8")

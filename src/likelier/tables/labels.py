@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from likelier.core.words import listed, quoted
 from likelier.tables.names import fold
 from likelier.tables.readings import BLANKS
 
-Label: TypeAlias = bool | int | float | str
+type Label = bool | int | float | str
 
 _DECIMAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?")
 _CODE = re.compile(r"\S*[0-9]\S*")

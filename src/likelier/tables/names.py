@@ -5,13 +5,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 from likelier.core.errors import LikelierError
 from likelier.core.words import listed, quoted
 
 #: Wherever columns are named: one name, several, or none.
-Named: TypeAlias = str | Iterable[str] | None
+type Named = str | Iterable[str] | None
 
 _DESIGN = re.compile("lk (design|row|weight|(post)?stratum|(cluster|drawn|fraction)( [2-9])?)")
 

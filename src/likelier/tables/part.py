@@ -39,7 +39,7 @@ class Batch:
         """Asked of Polars once, since it builds each anew, and an Enum's slowly."""
         return dict(zip(self.frame.columns, self.frame.dtypes, strict=True))
 
-    def typed(self, frame: pl.DataFrame, types: dict[str, ColumnType], start: int) -> "Batch":
+    def typed(self, frame: pl.DataFrame, types: dict[str, ColumnType], start: int) -> Batch:
         batch = Batch(frame, self.source, self.rows, types, start)
         if frame is self.frame:
             vars(batch)["dtypes"] = self.dtypes
@@ -50,20 +50,20 @@ class Batch:
         rows = self.rows
         return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
-    def where(self, keep: Flags) -> "Batch":
+    def where(self, keep: Flags) -> Batch:
         return replace(self, frame=self.frame.filter(keep), rows=self.row_numbers[keep])
 
-    def take(self, positions: Ints) -> "Batch":
+    def take(self, positions: Ints) -> Batch:
         rows = self.rows
         numbers = positions + rows.start if isinstance(rows, range) else rows[positions]
         return replace(self, frame=self.frame[positions], rows=numbers)
 
-    def only(self, names: Collection[str]) -> "Batch":
+    def only(self, names: Collection[str]) -> Batch:
         return (
             self if len(names) == self.frame.width else replace(self, frame=self.frame[list(names)])
         )
 
-    def bare(self) -> "Batch":
+    def bare(self) -> Batch:
         """Only where the rows came from."""
         return replace(self, frame=pl.DataFrame())
 

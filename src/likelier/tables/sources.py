@@ -15,6 +15,8 @@ from likelier.tables.files import File, as_utf8, expand, opened
 from likelier.tables.frames import as_frame
 from likelier.tables.part import IN_MEMORY, Part, numbered, slices, streamed
 from likelier.tables.types import Options
+lazy from likelier.tables.delimited import delimited
+lazy from likelier.tables.excel import sheet
 
 _SIGNATURES = {
     "parquet": (b"PAR1",),
@@ -76,8 +78,6 @@ def format_of(file: File) -> str:
 
 
 def _open_file(file: File, options: Options) -> Part:
-    from likelier.tables.delimited import delimited
-
     form = format_of(file)
     with reading(file.name):
         if form == "parquet":
@@ -87,8 +87,6 @@ def _open_file(file: File, options: Options) -> Part:
         if form == "arrow stream":
             return _eager(pl.read_ipc_stream(file.path), file.name, 1)
         if form == "workbook":
-            from likelier.tables.excel import sheet
-
             return sheet(file, options)
         file, notes, _ = decoded = as_utf8(file, options.encoding)
         if json := _JSON.match(file.start(4096)):

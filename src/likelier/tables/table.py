@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,10 +17,8 @@ from likelier.tables.part import Batch, Part, Restart, stacked
 from likelier.tables.sources import open_source, reading
 from likelier.tables.types import TEXT, Options, Wanted
 
-_Answer = TypeVar("_Answer")
-
 #: A path or glob, a Polars, pandas or Arrow table, a dict of columns, or what ``scan`` returns.
-Data: TypeAlias = object
+type Data = object
 
 _FIRST_ROWS = 2000
 _OPENED = (
@@ -52,13 +50,13 @@ class Table:
         if options.ignore_design:
             self._adopt(self.altered(design_columns(self.columns).values()))
 
-    def _adopt(self, other: "Table") -> None:
+    def _adopt(self, other: Table) -> None:
         """Read the source that another has opened."""
         vars(self).update({name: getattr(other, name) for name in _OPENED})
 
     def altered(
         self, hidden: Iterable[str], added: Mapping[str, Floats] | None = None, *notes: str
-    ) -> "Table":
+    ) -> Table:
         """The same rows as a plain table, without some columns and with others."""
         table, dropped = Table.__new__(Table), set(hidden)
         table._adopt(self)
@@ -93,9 +91,9 @@ class Table:
     def __repr__(self) -> str:
         return f"<{self.name}: {listed(self.columns)}>"
 
-    def stream(
-        self, consume: Callable[[Iterator[Batch]], _Answer], wanted: Mapping[str, Wanted]
-    ) -> _Answer:
+    def stream[Answer](
+        self, consume: Callable[[Iterator[Batch]], Answer], wanted: Mapping[str, Wanted]
+    ) -> Answer:
         """Hand ``consume`` the batches, at least one, with the ``wanted`` columns typed.
 
         It is called again, from the start, whenever a late cell changes a column's type, so it
@@ -112,7 +110,9 @@ class Table:
             except Restart:
                 continue
 
-    def map(self, work: Callable[[Batch], _Answer], wanted: Mapping[str, Wanted]) -> list[_Answer]:
+    def map[Answer](
+        self, work: Callable[[Batch], Answer], wanted: Mapping[str, Wanted]
+    ) -> list[Answer]:
         """Apply ``work`` to every batch, side by side on the allowed threads."""
         return self.stream(lambda batches: list(mapped(work, batches)), wanted)
 
@@ -175,7 +175,7 @@ class Table:
         return self._converter.with_plain_numbers(self._parts[0], cells)
 
 
-def mapped(work: Callable[[Batch], _Answer], batches: Iterator[Batch]) -> Iterator[_Answer]:
+def mapped[Answer](work: Callable[[Batch], Answer], batches: Iterator[Batch]) -> Iterator[Answer]:
     """Answers in order, with only a few batches in memory at a time."""
     group: list[Batch] = []
     for batch in batches:
@@ -186,7 +186,7 @@ def mapped(work: Callable[[Batch], _Answer], batches: Iterator[Batch]) -> Iterat
     yield from _spread(work, group)
 
 
-def _spread(work: Callable[[Batch], _Answer], group: list[Batch]) -> list[_Answer]:
+def _spread[Answer](work: Callable[[Batch], Answer], group: list[Batch]) -> list[Answer]:
     return threads.spread(work, group, sum(b.frame.height * b.frame.width for b in group))
 
 

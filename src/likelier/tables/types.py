@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import msgspec
 import polars as pl
@@ -12,7 +12,7 @@ from likelier.core import limits
 from likelier.core.errors import LikelierError, check_choice, check_whole
 from likelier.core.words import listed, quoted
 
-Kind: TypeAlias = Literal["text", "boolean", "integer", "number", "date", "empty", "other"]
+type Kind = Literal["text", "boolean", "integer", "number", "date", "empty", "other"]
 
 
 class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -49,7 +49,7 @@ _PLAIN = {
 #: - ``"infer"``: from the cells, even if the source has stored them as text.
 #: - ``"stored"``: as the source stores it; from the cells only where a source has no types.
 #: - ``"carry"``: as the source stores it, and else as text, for a column that is only passed on.
-Wanted: TypeAlias = ColumnType | Literal["infer", "stored", "carry"]
+type Wanted = ColumnType | Literal["infer", "stored", "carry"]
 
 
 def type_of(dtype: pl.DataType) -> ColumnType:
@@ -111,7 +111,7 @@ class Options:
             check_choice(f"The type of {name!r}", kind, ("text", "number", "date", "boolean"))
 
     @classmethod
-    def named(cls, given: Mapping[str, Any]) -> "Options":
+    def named(cls, given: Mapping[str, Any]) -> Options:
         known = [option.name for option in fields(cls)]
         for name in given.keys() - set(known):
             near = difflib.get_close_matches(name, known, 1) or known

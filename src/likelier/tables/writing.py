@@ -7,6 +7,7 @@ from typing import IO
 
 import polars as pl
 import polars.selectors as cs
+lazy import xlsxwriter
 
 from likelier.core.atomic import PathLike, check_destination, replacing
 from likelier.core.errors import LikelierError
@@ -84,8 +85,6 @@ def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
 
 
 def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-    import xlsxwriter
-
     frame = pl.DataFrame(list(map(_flat, frame)))
     longest = frame.select(cs.string().str.len_chars().max().fill_null(0))
     too_long = any(length > _EXCEL_CHARACTERS for row in longest.iter_rows() for length in row)

@@ -32,7 +32,7 @@ class Cases:
     weights: Floats
     class_count: int
 
-    def sample(self, rows: Ints | None) -> "Cases":
+    def sample(self, rows: Ints | None) -> Cases:
         if rows is None:
             return self
         return replace(

@@ -1,6 +1,7 @@
 """Holding tables to a direction. If every table is monotone in a feature, so is their sum."""
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from likelier.classify.features import FIRST
 from likelier.core.arrays import Floats
@@ -8,8 +9,6 @@ from likelier.core.arrays import Floats
 
 def monotone(values: Floats, weights: Floats, direction: int) -> Floats:
     """The nearest values that rise (1) or fall (-1) along the bins; a blank is free."""
-    from scipy.optimize import isotonic_regression
-
     held = values.copy()
     held[FIRST:] = isotonic_regression(
         values[FIRST:], weights=weights[FIRST:] + 1e-3, increasing=direction > 0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from likelier.core import threads
 from likelier.core.arrays import Floats, Ints
 
 #: Two rows of codes and a width, which make a row's cell: first * width + second.
-Cells: TypeAlias = tuple[int, int, int]
+type Cells = tuple[int, int, int]
 
 _SPAN_ROWS = 2**16
 #: A row whose class is this certain, and rightly, has no pull on the fit.

@@ -1,7 +1,6 @@
 """The order of the work: start from naive Bayes, backfit, add pairs, backfit until it settles."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from likelier.classify.terms import Table
 from likelier.core import progress
 from likelier.core.arrays import Floats
 
-_Term: TypeAlias = Effect | Pair | TextEffect
+type _Term = Effect | Pair | TextEffect
 
 _MOST_ROUNDS = 8
 #: A pass that wins less than this share of the classes' entropy ends the fit.

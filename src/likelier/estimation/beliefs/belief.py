@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_chance, warn
@@ -157,7 +158,7 @@ class Check(NamedTuple):
     p_value: float
 
     @classmethod
-    def against(cls, name: str, observed: float, distribution: Any) -> "Check":
+    def against(cls, name: str, observed: float, distribution: Any) -> Check:
         """By both tails of a SciPy distribution."""
         at = distribution.pmf(observed) if hasattr(distribution, "pmf") else 0
         tail = min(distribution.cdf(observed), max(distribution.sf(observed), 0) + at)
@@ -193,8 +194,6 @@ def surprise(checks: Sequence[Check]) -> Surprise:
 
 def dispersion(counts: Floats, means: Floats, variances: Floats) -> list[Check]:
     """Whether counts that share a rate vary more than that allows, if they are large enough to tell."""
-    from scipy import stats
-
     if len(counts := counts[variances > 0]) < 2 or counts.sum() < 10:
         return []
     means, variances, df = means[variances > 0], variances[variances > 0], len(counts) - 1

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+lazy from scipy import stats
+lazy from scipy.optimize import minimize
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_chance, check_whole
@@ -65,7 +67,7 @@ class Beta(Belief):
         under: float | None = None,
         over: float | None = None,
         sure: float = 0.95,
-    ) -> "Beta":
+    ) -> Beta:
         """The prior whose median is ``about``, and that is ``sure`` of ``under`` or of ``over``.
 
         >>> round(Beta.from_belief(0.05, under=0.10).cdf(0.10), 6)
@@ -74,7 +76,7 @@ class Beta(Belief):
         point, below = stated(check_chance("about", about, 0.05), under, over, sure)
         check_chance("over" if under is None else "under", point, 0.1)
 
-        def with_median(log_b: float) -> "Beta":
+        def with_median(log_b: float) -> Beta:
             return cls(float(special.btdtria(0.5, math.exp(log_b), about)), math.exp(log_b))
 
         return with_median(
@@ -88,8 +90,6 @@ class Beta(Belief):
         It maximises their evidence times the root of 1/a + 1/b, which keeps the prior's weight
         finite when the groups differ no more than chance would have them.
         """
-        from scipy.optimize import minimize
-
         hits, tries = cls._data(successes, trials)
         if np.count_nonzero(tries) < _FEWEST_GROUPS:
             raise LikelierError(
@@ -164,8 +164,6 @@ class Beta(Belief):
 
     def forecast(self, trials: int = 1) -> Any:
         """The predictive distribution of the successes in further trials, as SciPy's."""
-        from scipy import stats
-
         check_whole("trials", trials, 0)
         return stats.betabinom(trials, self.a, self.b)
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
@@ -138,8 +139,6 @@ class Dirichlet:
 
     def forecast(self, trials: int = 1) -> Any:
         """The predictive distribution of the counts in further trials, as SciPy's."""
-        from scipy import stats
-
         return stats.dirichlet_multinomial(self._array, np.array(trials))
 
     def check(self, counts: Any = None, *, labels: Any = None) -> Surprise:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_choice
@@ -56,13 +57,13 @@ class Gamma(Belief):
         under: float | None = None,
         over: float | None = None,
         sure: float = 0.95,
-    ) -> "Gamma":
+    ) -> Gamma:
         """The prior whose median is ``about``, and that is ``sure`` of ``under`` or of ``over``."""
         point, below = stated(about, under, over, sure)
         if min(about, point) <= 0:
             raise LikelierError("A rate lies above 0.")
 
-        def with_median(log_shape: float) -> "Gamma":
+        def with_median(log_shape: float) -> Gamma:
             shape = math.exp(log_shape)
             return cls(shape, float(special.gammaincinv(shape, 0.5)) / about)
 
@@ -139,8 +140,6 @@ class Gamma(Belief):
     def forecast(self, exposure: float = 1, *, waiting: bool = False) -> Any:
         """The predictive distribution, as SciPy's, of the events in a further exposure, or of the
         time to wait for the next one."""
-        from scipy import stats
-
         self._require_proper()
         if waiting:
             return stats.lomax(self.shape, scale=self.rate)
@@ -159,8 +158,6 @@ class Gamma(Belief):
         self, counts: Any = None, exposure: Any = 1, *, durations: Any = None, observed: Any = 1
     ) -> Surprise:
         """Whether the data are too surprising: in their total, or in how much they vary."""
-        from scipy import stats
-
         events, times = self._data(counts, exposure, durations, observed)
         total, span, checks = events.sum(), times.sum(), []
         if counts is None and total and events.all():
@@ -169,8 +166,8 @@ class Gamma(Belief):
                 checks.append(Check.against("total duration", span, expected))
             if total > 1 and times.all():  # Bartlett's test for exponential values.
                 spread = 2 * total * (math.log(span / total) - np.log(times).mean())
-                expected = stats.chi2(total - 1, scale=1 + (total + 1) / (6 * total))
-                checks.append(Check.against("spread of the log durations", spread, expected))
+                usual = stats.chi2(total - 1, scale=1 + (total + 1) / (6 * total))
+                checks.append(Check.against("spread of the log durations", spread, usual))
         elif span:
             if self.is_proper:
                 checks.append(Check.against("number of events", total, self.forecast(span)))

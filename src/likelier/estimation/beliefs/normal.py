@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import special
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats, floats
 from likelier.core.errors import LikelierError, check_number
@@ -42,8 +43,6 @@ def _noise(sd: float | None, variance: float | None) -> float:
 
 
 def _shape_checks(values: Floats) -> list[Check]:
-    from scipy import stats
-
     if len(values) < 20 or values.min() == values.max():
         return []
     x = (values - values.mean()) / values.std()
@@ -127,8 +126,6 @@ class Normal(Belief):
 
     def forecast(self, sd: float | None = None, *, variance: float | None = None) -> Any:
         """The predictive distribution of a further value, as SciPy's."""
-        from scipy import stats
-
         self._require_proper()
         return stats.norm(self.mean, math.sqrt(self.sd**2 + _noise(sd, variance)))
 
@@ -142,8 +139,6 @@ class Normal(Belief):
         self, values: Any, sd: float | None = None, *, variance: float | None = None
     ) -> Surprise:
         """Whether the values are too surprising: in their mean, their variance or their shape."""
-        from scipy import stats
-
         (x,), noise, checks = observations(values=values), _noise(sd, variance), []
         count, mean, squares = _summary(x)
         if count and self.is_proper:
@@ -204,8 +199,6 @@ class NormalInverseGamma(Belief):
     @property
     def variance(self) -> Any:
         """The belief about the values' variance, as a SciPy distribution."""
-        from scipy import stats
-
         self._require_proper()
         return stats.invgamma(self.shape, scale=self.scale)
 
@@ -245,8 +238,6 @@ class NormalInverseGamma(Belief):
 
     def forecast(self, n: int = 1) -> Any:
         """The predictive distribution of a further value, or of the mean of ``n``, as SciPy's."""
-        from scipy import stats
-
         return stats.t(2 * self.shape, self.mean, self._width * math.sqrt(1 + self.count / n))
 
     def predictive(self, values: Any) -> Any:
@@ -255,8 +246,6 @@ class NormalInverseGamma(Belief):
 
     def check(self, values: Any) -> Surprise:
         """Whether the values are too surprising: in their mean, their variance or their shape."""
-        from scipy import stats
-
         (x,), checks = observations(values=values), []
         count, mean, squares = _summary(x)
         if count and self.is_proper:

@@ -4,7 +4,7 @@ A point has one or two coordinates, on scales without limits, and a column for e
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from likelier.core.arrays import Flags, Floats, Ints
 from likelier.estimation.likelihood.jets import Jet
 
 #: The log likelihoods of some groups, each at its own point.
-Objective: TypeAlias = Callable[[Ints, Floats], Jet]
+type Objective = Callable[[Ints, Floats], Jet]
 
 _MOST_STEPS = 150
 #: On a logarithmic scale, no step is longer than this.
@@ -29,7 +29,7 @@ class Problems(NamedTuple):
     #: By coordinate: whether its scale is a logarithm's.
     logarithmic: Flags
 
-    def take(self, which: Ints | Flags) -> "Problems":
+    def take(self, which: Ints | Flags) -> Problems:
         return self._replace(groups=self.groups[which], free=self.free[:, which])
 
 

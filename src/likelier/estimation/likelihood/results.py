@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
+lazy from scipy import stats
 
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_choice
@@ -58,8 +59,6 @@ class Fit(Result):
     @property
     def distribution(self) -> Any:
         """The fitted distribution as SciPy's, for its quantiles, tails and draws."""
-        from scipy import stats
-
         family = self.maximum.family
         if self.keys.width or family.name in ("binomial", "categorical"):
             raise LikelierError(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from likelier.summaries.powers import Powers
 from likelier.summaries.segments import Segments
 
 #: From rows and two parameters: log survival and its derivatives, as ``Jet.chain_with`` takes them.
-Survival: TypeAlias = Callable[[Floats, Floats, Floats], Any]
+type Survival = Callable[[Floats, Floats, Floats], Any]
 
 _PIECE = 2**15
 

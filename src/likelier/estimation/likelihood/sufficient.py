@@ -48,7 +48,7 @@ class Sufficient:
     def __repr__(self) -> str:
         return f"Sufficient for {self.family.name}, of {self.column}:\n{text_table(self.table)}"
 
-    def __add__(self, other: "Sufficient") -> "Sufficient":
+    def __add__(self, other: Sufficient) -> Sufficient:
         if not isinstance(other, Sufficient):
             return NotImplemented
         kinds = {(own.family.name, fold(own.event), *own.keys.columns) for own in (self, other)}
@@ -63,7 +63,7 @@ class Sufficient:
         groups = named_groups(keys, next(iter(both.values())).weight)
         return replace(self, keys=groups.keys, powers=_pooled(both, groups))
 
-    def __radd__(self, other: object) -> "Sufficient":
+    def __radd__(self, other: object) -> Sufficient:
         return self if other == 0 else NotImplemented
 
 
@@ -82,7 +82,7 @@ class Reduced(NamedTuple):
     events: Floats
 
     @classmethod
-    def of(cls, powers: dict[str, Powers]) -> "Reduced":
+    def of(cls, powers: dict[str, Powers]) -> Reduced:
         n = next(iter(powers.values())).weight
         sample = Sample(powers, np.arange(len(n)))
         return cls(sample, sample, n, n * sample.mean("observed") if "observed" in powers else n)
