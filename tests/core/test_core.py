@@ -11,7 +11,7 @@ from likelier.core.atomic import replacing
 
 def test_importing_and_help_load_no_numerical_library():
     script = """
-import sys, likelier.core.result, likelier.core.atomic, likelier.classify
+import sys, likelier.core.display, likelier.core.atomic, likelier.classify
 assert "click" not in sys.modules
 from likelier.cli import likelier
 for command in [], ["decide"], ["train"], ["evaluate"], ["explain"]:

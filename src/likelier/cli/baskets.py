@@ -1,7 +1,5 @@
 """Options that say how a file holds baskets, and which sets of their items are wanted."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

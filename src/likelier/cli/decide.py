@@ -1,7 +1,5 @@
 """``likelier decide``"""
 
-from __future__ import annotations
-
 import click
 lazy import polars as pl
 

@@ -1,7 +1,5 @@
 """Options that state a design: of a sample to draw, or of one that is to be estimated from."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Options that the commands for estimates share."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """``likelier evaluate``"""
 
-from __future__ import annotations
-
 import click
 from click.core import ParameterSource
 

@@ -1,7 +1,5 @@
 """``likelier explain``"""
 
-from __future__ import annotations
-
 import math
 
 import click

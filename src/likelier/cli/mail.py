@@ -1,7 +1,5 @@
 """``likelier mail``"""
 
-from __future__ import annotations
-
 import sys
 from functools import wraps
 from typing import Any

@@ -1,7 +1,5 @@
 """Options that fit or find a model, and that set what is at stake."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Options that say where the whole table goes."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Options that say how a file is written."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, dataclass
 from typing import Any
 

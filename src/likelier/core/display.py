@@ -1,7 +1,5 @@
 """Tables for people: rounded, cut to a screenful, and with users' text kept as text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from html import escape
 

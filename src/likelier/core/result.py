@@ -1,12 +1,10 @@
 """What an analysis returns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-lazy from polars import DataFrame
+import polars as pl
 
 from likelier.core.display import html_table, text_table
 from likelier.core.words import printable
@@ -20,7 +18,7 @@ class Result:
     """
 
     answer: str
-    table: DataFrame
+    table: pl.DataFrame
     notes: tuple[str, ...]
 
     def __getattr__(self, name: str) -> Any:
@@ -29,7 +27,7 @@ class Result:
             return table[0, name]
         raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
-    def shown_tables(self) -> list[DataFrame]:
+    def shown_tables(self) -> list[pl.DataFrame]:
         return [self.table]
 
     def findings(self) -> list[str]:

@@ -1,7 +1,5 @@
 """The spam filter, for Python and for ``likelier mail``."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from contextlib import suppress
