@@ -262,3 +262,9 @@ def test_a_mailbox_may_have_any_line_end(trained, spam, saved, ending):
     boxes = (b"".join(spam[60:]).replace(b"\n", own) for own in (b"\n", ending))
     usual, other = (trained.classify(saved(box, "box")).table for box in boxes)
     assert (usual.height, usual.equals(other)) == (20, True)
+
+
+def test_a_store_may_have_any_name(tmp_path, spam):
+    own = lk.SpamFilter(tmp_path / "50%41 a?mode=ro#é.db")
+    own.train(spam=spam[:3])
+    assert (own.stats().spam, list(tmp_path.iterdir())) == (3, [own.path])

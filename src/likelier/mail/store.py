@@ -5,6 +5,7 @@ mailbox reads or writes all counts in 65,536 rows rather than in millions.
 """
 
 import os
+import re
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
@@ -59,6 +60,12 @@ class State(NamedTuple):
     calibration: Calibration
 
 
+def _address(path: Path) -> bytes:
+    """For a file that must exist. ``Path.as_uri`` would load urllib, a third of a delivery's time."""
+    name = os.fsencode(path.absolute().as_posix().removeprefix("/"))
+    return b"file:///%b?mode=rw" % re.sub(rb"[%?#]", lambda found: b"%%%X" % found[0][0], name)
+
+
 @contextmanager
 def opened(path: Path, *, writing: bool = False) -> Iterator[Store]:
     """One transaction, which takes effect whole or not at all. Reading makes no file."""
@@ -69,13 +76,9 @@ def opened(path: Path, *, writing: bool = False) -> Iterator[Store]:
             with suppress(FileExistsError):
                 path.touch(mode=0o600, exist_ok=False)
         try:
-            name = (
-                f"{path.absolute().as_uri()}?mode=rw"
-                if path.stat().st_size or writing
-                else ":memory:"
-            )
+            name = _address(path) if path.stat().st_size or writing else b":memory:"
         except FileNotFoundError:
-            name = ":memory:"
+            name = b":memory:"
         with closing(
             sqlite3.connect(name, timeout=_PATIENCE, isolation_level=None, uri=True)
         ) as connection:
