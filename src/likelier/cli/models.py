@@ -11,10 +11,9 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import assignments, group, split_names
-from likelier.cli.reading import header_rows
+from likelier.cli.reading import Reading, header_rows
 from likelier.core.errors import LikelierError
 lazy from likelier.classify.model import Model
-lazy from likelier.cli.reading import Reading
 lazy from likelier.decision.loss import Loss
 lazy from likelier.tables.table import Table
 

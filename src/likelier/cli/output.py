@@ -13,8 +13,8 @@ import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.options import group
 from likelier.core.atomic import check_destination
+from likelier.core.words import counted
 lazy from likelier.core.result import Result
-lazy from likelier.core.words import counted
 lazy from likelier.tables.table import Table
 lazy from likelier.tables.writing import check_output, write, write_stream
 

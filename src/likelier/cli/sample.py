@@ -10,7 +10,7 @@ from likelier.cli.designs import drawing_options
 from likelier.cli.options import share, split_names, threads_option
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
-lazy from likelier.core.display import text_table
+from likelier.core.display import text_table
 lazy from likelier.tables.names import design_columns
 
 

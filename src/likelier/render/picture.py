@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
-lazy from likelier.decision.loss import Loss
+from likelier.decision.loss import Loss
 
 
 class Given(NamedTuple):
