@@ -151,11 +151,6 @@ def test_one_class_is_refused():
         lk.Scorecard.fit({"x": [1, 2], "y": ["a", "A"]}, target="y")
 
 
-def test_a_table_past_the_limit_is_sampled(loans, monkeypatch, small_batches):
-    monkeypatch.setattr("likelier.core.limits.SAMPLE_CELLS", 1)
-    assert "a random 1,000 of the 3,000 rows" in lk.Scorecard.fit(loans, target="outcome").notes[0]
-
-
 def test_the_tridiagonal_step_matches_a_dense_gaussian_process(random):
     for _ in range(20):
         positions = np.r_[np.nan, np.nan, np.sort(random.random(12))]

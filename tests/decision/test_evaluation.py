@@ -5,14 +5,17 @@ from scipy import stats
 from sklearn import metrics
 
 import likelier as lk
-from likelier.decision.evaluation import Trial, assess
+from likelier.decision.evaluation import assess
+from likelier.decision.ledger import Ledger, Trial
 from likelier.decision.policy import Policy
 
 
 def judged(p, truth, loss, level=0.95):
     policy = Policy(loss, list(range(p.shape[1])))
     trial = Trial(np.log(p.T), truth, np.ones(len(truth)), policy.stakes())
-    return assess([trial], policy, max_refer=None, level=level, setting="On {cases}", notes=[])
+    return assess(
+        trial, Ledger.of(trial, policy), policy, level=level, setting="On {cases}", notes=[]
+    )
 
 
 def calibrated(random, count, classes):

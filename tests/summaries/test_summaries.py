@@ -8,7 +8,7 @@ from likelier.core.arrays import kernel_input
 from likelier.summaries.bins import find_edges
 from likelier.summaries.kernels import find_bins
 from likelier.summaries.moments import Moments
-from likelier.summaries.sample import bounded_sample
+from likelier.summaries.sample import sample_rows
 
 
 def moments(values):
@@ -60,7 +60,7 @@ def test_a_frequent_value_has_its_own_bin_and_the_rest_share_evenly(random):
 def test_a_sample_is_uniform_and_ignores_batches(monkeypatch):
     def draw(seed):
         table = lk.scan(pl.DataFrame({"n": range(20_000)}))
-        return table.stream(lambda batches: bounded_sample(batches, 1000, seed), {})[0].frame["n"]
+        return sample_rows(table, {"n": "stored"}, 1000, seed)[0].frame["n"]
 
     whole = draw(1)
     monkeypatch.setattr("likelier.tables.part.batch_rows", lambda columns: 777)

@@ -11,9 +11,9 @@ from likelier.baskets.room import Room, Watch
 from likelier.baskets.search import KINDS, Sets, Target, expanded, search
 from likelier.baskets.stock import Items, Stock
 from likelier.baskets.subsets import candidates_by_size
-from likelier.core import threads as threading
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole, option
 from likelier.core.result import Result
+from likelier.core.threads import Workers, using
 from likelier.core.words import counted, percent
 
 #: Rows that a search for the top may find and throw away.
@@ -60,6 +60,7 @@ def itemsets(
     top: int | None = None,
     memory: float = 4,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Itemsets:
     """Find the sets of items that are in many baskets.
 
@@ -86,7 +87,7 @@ def itemsets(
     check_choice("kind", kind, KINDS)
     if top is not None:
         check_whole("top", top, 1)
-    with threading.using(threads):
+    with using(threads, executor):
         held = as_baskets(baskets)
         stock, notes = held.stock, list(held.notes)
         least = room.least_count(min_support, min_count, stock.size)

@@ -17,7 +17,7 @@ from likelier.core.errors import LikelierError
 from likelier.core.words import counted, quoted
 from likelier.tables.columns import dictionary
 from likelier.tables.labels import label_text, united
-from likelier.tables.readings import Reading, losslessly_typed
+from likelier.tables.readings import Reading, lossless_types
 
 
 @dataclass
@@ -70,8 +70,8 @@ class Gathered:
         text = text.scatter(np.flatnonzero(uses == 0), None)
         text, notes = united(text, uses, " as one item", apart=r"\S*[0-9]\S*|.")
         self.notes += notes
-        numbers = text if typed else losslessly_typed(text)
-        self.spellings = numbers if numbers.dtype.is_integer() else text
+        numbered = not typed and text.count() and pl.Int64 in lossless_types(text)
+        self.spellings = text.cast(pl.Int64) if numbered else text
 
 
 def as_labels(values: pl.Series) -> pl.Series:

@@ -55,6 +55,24 @@ class Watch:
         """A watch over the next stage of the same work."""
         return Watch(room, self._patience, self._deadline)
 
+    @property
+    def seconds_left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def lasting(self, seconds: float) -> Watch:
+        """A like watch for a worker, whose clock is its own."""
+        return Watch(self.room, self._patience, time.monotonic() + seconds)
+
+    def absorb(self, size: Size, mode: int) -> None:
+        """Take in how a worker's watch ended."""
+        self.new_totals()[:2] = size
+        if mode != LOG and self.mode[0] != STOP:
+            self.mode[0] = mode
+
+    @property
+    def fits(self) -> bool:
+        return self.mode[0] == LOG and self.room.holds(self.size)
+
     def new_totals(self) -> Floats:
         """Where one thread adds up its rows and entries; the third number is its own."""
         self._totals.append(totals := np.zeros(3))
@@ -74,7 +92,7 @@ class Watch:
         except MemoryError:
             self._stop()
             return None
-        return answer if self.mode[0] == LOG and self.room.holds(self.size) else None
+        return answer if self.fits else None
 
     def _look(self) -> None:
         if self.mode[0] == LOG and not self.room.holds(self.size):

@@ -16,9 +16,9 @@ from likelier.baskets.rule_search import Logged, find_rules, rule_table
 from likelier.baskets.search import Target
 from likelier.baskets.stock import Items, Stock
 from likelier.baskets.subset_kernels import Demands
-from likelier.core import threads as threading
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole, option
 from likelier.core.result import Result
+from likelier.core.threads import Workers, using
 from likelier.core.words import counted, percent
 from likelier.estimation.intervals import normal_quantile, wilson
 
@@ -96,7 +96,7 @@ class Rules(Result):
         'milk'
         """
         check_whole("top", top, 1)
-        with threading.using(threads):
+        with using(threads):
             return self._recommender.answer(basket, top)
 
 
@@ -116,6 +116,7 @@ def rules(
     order: str | None = None,
     memory: float = 4,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Rules:
     """Find every rule that reaches the thresholds. ``significant_rules`` needs none.
 
@@ -152,7 +153,7 @@ def rules(
         room.share("min_confidence", min_confidence),
         check_number("min_lift", min_lift),
     )
-    with threading.using(threads):
+    with using(threads, executor):
         held = as_baskets(baskets)
         stock, notes = held.stock, list(held.notes)
         count = room.least_count(min_support, min_count, stock.size)

@@ -10,12 +10,13 @@ import numpy as np
 from likelier.baskets import search_kernels as kernels
 from likelier.baskets.expansion_kernels import expand, measure
 from likelier.baskets.ragged import Ragged, stacked
-from likelier.baskets.room import Watch
+from likelier.baskets.room import Size, Watch
 from likelier.baskets.search_kernels import Query, Space
 from likelier.baskets.stock import Items, Stock
 from likelier.core import threads
 from likelier.core.arrays import Codes, Ints
 from likelier.core.errors import LikelierError, check_whole, option
+lazy from likelier.core import workers
 
 KINDS = {"all": kernels.ALL, "closed": kernels.CLOSED, "maximal": kernels.MAXIMAL}
 
@@ -76,15 +77,48 @@ class Sets(NamedTuple):
 
 def search(stock: Stock, target: Target, watch: Watch) -> list[Codes] | None:
     """The logs of a search, or None if the answer does not fit. ``watch`` then knows its size."""
-    return watch.over("Searching", _Search(stock, target, watch).logs)
+    own = _Search(stock, target, watch)
+    if threads.executor() is None:
+        return watch.over("Searching", own.logs)
+    return watch.over("Searching", own.shared_logs, brief=True)
 
 
 class _Search:
     def __init__(self, stock: Stock, target: Target, watch: Watch) -> None:
-        self._stock, self._target, self._watch = stock, target, watch
+        self._baskets, self._longest, self._target, self._watch = (
+            stock.baskets,
+            stock.longest,
+            target,
+            watch,
+        )
         self._bound = stock.frequent(target.min_count)
         self._entries = int(stock.counts[: self._bound].sum())
+        #: Of so many workers that split the tasks, which this is.
+        self._share = 0, 1
         self._query = Query(KINDS[target.kind], target.min_count, target.min_size, target.max_size)
+
+    def for_workers(self) -> dict[str, object]:
+        return vars(self) | {"_baskets": self._baskets.keeping(self._baskets.items < self._bound)}
+
+    def shared_logs(self) -> list[Codes]:
+        """Each worker gets the frequent items of all baskets, and every so-manyth task."""
+        count, watch = min(workers.count(), _TASKS), self._watch
+        self._watch = watch.next(watch.room)
+        left = watch.seconds_left
+
+        def work(position: int) -> tuple[list[Codes] | None, Size, int]:
+            self._share, self._watch = (position, count), self._watch.lasting(left)
+            return (
+                self._watch.over("Searching", self.logs),
+                self._watch.size,
+                int(self._watch.mode[0]),
+            )
+
+        shares = []
+        for logs, size, mode in workers.each(work, range(count)):
+            watch.absorb(size, mode)
+            shares.append(logs if logs is not None and watch.fits else [])
+        return [max(own, key=len) for own in zip(*shares, strict=False)]
 
     def logs(self) -> list[Codes]:
         """Each of ``one_of`` has a search of its own, without those that came before it."""
@@ -110,15 +144,15 @@ class _Search:
             np.zeros(items, dtype=np.uint32),
             np.full(items, kernels.DROPPED, dtype=np.uint32),
             np.empty(items, dtype=np.uint32),
-            np.zeros(min(self._stock.longest, items) + 2, dtype=kernels.NODE),
+            np.zeros(min(self._longest, items) + 2, dtype=kernels.NODE),
             np.empty(log, dtype=np.uint32),
             self._watch.new_totals(),
         )
 
     def _from_root(self, roles: Codes) -> list[Codes]:
-        cells = 3 * (self._bound + self._entries) + 8 * self._stock.size + 512
+        cells = 3 * (self._bound + self._entries) + 8 * self._baskets.rows + 512
         top = self._space(cells, 2 * self._entries, kernels.RECORD + self._bound)
-        kernels.plant(*self._stock.baskets, roles, self._query, top)
+        kernels.plant(*self._baskets, roles, self._query, top)
         root = top.nodes[0]
         root["free_cells"] *= root["words"] > 0
         idle: list[Space] = []
@@ -144,7 +178,12 @@ class _Search:
         tasks = min(4 + self._entries // 8192, _TASKS)
         cuts = {candidates * task * (task + 9) // (tasks * (tasks + 9)) for task in range(tasks)}
         spans = list(pairwise(sorted({*cuts, candidates})))
-        logs = threads.spread(explore, spans, self._entries * candidates)
+        position, count = self._share
+        logs = [top.log[:0]] * len(spans)
+        logs[position::count] = threads.spread(
+            explore, spans[position::count], self._entries * candidates
+        )
+        top.totals[:] *= position == 0
         return [top.log[: int(top.totals[2])], *logs]
 
 

@@ -22,9 +22,9 @@ from likelier.baskets.stock import Items, Stock
 from likelier.baskets.strata import Strata
 from likelier.baskets.subset_kernels import productive
 from likelier.core import limits, progress
-from likelier.core import threads as threading
 from likelier.core.arrays import Codes, Floats
 from likelier.core.errors import check_chance, check_number, check_whole, option
+from likelier.core.threads import Workers, spread, using
 from likelier.core.words import counted, figure, percent
 
 _FEWEST_BASKETS = 5
@@ -71,6 +71,7 @@ def significant_rules(
     consequent: Items = None,
     top: int | None = None,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> SignificantRules:
     """Find the rules, with one item as the consequent, that beat every simpler rule.
 
@@ -91,7 +92,7 @@ def significant_rules(
         room.share("min_confidence", min_confidence),
         check_number("min_lift", min_lift),
     )
-    with threading.using(threads):
+    with using(threads, executor):
         held = as_baskets(baskets)
         stock = held.stock
         floor = room.least_count(min_support, min_count, stock.size) or _FEWEST_BASKETS
@@ -170,7 +171,7 @@ class _Tester:
             counts = np.empty(2**size, dtype=np.int64)
             productive(index, rows[own], stock.size, limit, scratch, counts, log_p[own], sides[own])
 
-        threading.spread(screen, range(0, len(rows), _SETS_A_TASK), 100 * len(rows))
+        spread(screen, range(0, len(rows), _SETS_A_TASK), 100 * len(rows))
         if size == 2:  # Rounding must not decide which way round a pair comes first.
             log_p[:, 1] = log_p[:, 0]
         if target.one_of:
@@ -194,4 +195,4 @@ class _Tester:
             self._strata.retest(members[rows], limit, own := log_p[rows])
             log_p[rows] = own
 
-        threading.spread(retest, range(0, len(passed), step), 1000 * len(passed))
+        spread(retest, range(0, len(passed), step), 1000 * len(passed))

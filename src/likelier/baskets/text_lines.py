@@ -42,7 +42,7 @@ def _fields(file: File, options: Options, notes: list[str]) -> Iterator[pl.Serie
         raise LikelierError(
             f"{file.name} is a table. Read it with Baskets.from_columns (--form table)."
         )
-    file, own, bare_returns = as_utf8(file, options.encoding)
+    file, own, bare_returns, _ = as_utf8(file, options.encoding)
     notes += own
     if b"\0" in file.start(4096):
         raise undecodable(file, "UTF-8")

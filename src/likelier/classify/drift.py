@@ -1,6 +1,8 @@
 """Whether new cases are plausible under what a model saw in training."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +21,7 @@ from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import with_interval
 from likelier.tables.labels import Label, label_text
 from likelier.tables.part import Batch
-from likelier.tables.table import Table
+from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER
 lazy from likelier.classify.model import Model
 
@@ -81,9 +83,12 @@ def drift(model: Model, past: Past, table: Table, weights: str | None, level: fl
         counts = past.scores.counted(scored.scores + restoring, each) if past.scores else each[:0]
         return [each.sum(keepdims=True), scores @ each, (scores * each) @ scores.T, counts, *sums]
 
-    parts = table.map(summarise, wanted | ({weights: NUMBER} if weights else {}))
-    (rows,), first, second, counts, *sums = (
-        np.sum(own, axis=0) for own in zip(*parts, strict=True)
+    def added(parts: Iterator[list[Floats]]) -> list[Floats]:
+        return reduce(lambda one, other: list(map(np.add, one, other, strict=True)), parts)
+
+    wanted |= {weights: NUMBER} if weights else {}
+    (rows,), first, second, counts, *sums = table.fold(
+        lambda own: added(mapped(summarise, own)), added, wanted
     )
     if not rows:
         raise LikelierError(f"There are no rows in {table.name} to hold against the model.")

@@ -12,31 +12,30 @@ import numpy as np
 import polars as pl
 
 from likelier.classify import explanation
+from likelier.classify.deciding import Decider
 from likelier.classify.evidence import Evidence, log_total, softmax
 from likelier.classify.past import Past
 from likelier.classify.profiles import profiles
 from likelier.classify.scoring import Scored, Scorer
-from likelier.classify.training import Outcomes, outcomes, unknown_note
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.atomic import PathLike
-from likelier.core.errors import LikelierError, check_choice, check_whole
+from likelier.core.errors import LikelierError, check_choice
 from likelier.core.result import Result
+from likelier.core.threads import Workers, using
 from likelier.core.words import counted, listed, quoted
-from likelier.decision.evaluation import Evaluation, Trial, assess
+from likelier.decision.decisions import Decisions
 from likelier.decision.loss import Loss
-from likelier.decision.policy import Policy, Stakes, first_least, within_quota
-from likelier.estimation.intervals import normal_quantile
+from likelier.decision.policy import Policy, first_least
 from likelier.sampling.survey import weighted
 from likelier.tables.labels import Label, LabelIndex
-from likelier.tables.names import Named, as_names, kept_names
+from likelier.tables.names import Named, as_names
 from likelier.tables.part import Batch, stacked
-from likelier.tables.readings import losslessly_typed
 from likelier.tables.table import Data, Table, scan
-from likelier.tables.types import NUMBER, TEXT, Wanted
 lazy from likelier.classify.drift import Drift, drift
+lazy from likelier.classify.evaluating import evaluate
 lazy from likelier.classify.saved import save
 lazy from likelier.classify.sql import select
+lazy from likelier.decision.evaluation import Evaluation
 
 
 class State(msgspec.Struct, frozen=True):
@@ -99,13 +98,18 @@ class Model(Scorer, ABC):
         """What was inferred, left out or found suspicious in training."""
         return self._notes
 
-    def predict_proba(self, data: Data, *, threads: int | None = None) -> Floats:
+    def predict_proba(
+        self, data: Data, *, threads: int | None = None, executor: Workers = None
+    ) -> Floats:
         """Posterior probabilities: a row for each case, a column for each of ``classes``."""
-        return self._array(data, lambda scored: softmax(scored.scores), threads)
+        return self._array(data, lambda scored: softmax(scored.scores), (threads, executor))
 
-    def predict(self, data: Data, *, threads: int | None = None) -> np.ndarray[Any, Any]:
+    def predict(
+        self, data: Data, *, threads: int | None = None, executor: Workers = None
+    ) -> np.ndarray[Any, Any]:
         """The likeliest class of each case."""
-        best = self._run(scan(data), lambda scored: first_least(-scored.scores), threads=threads)
+        with using(threads, executor):
+            best = self.run(scan(data), lambda scored: first_least(-scored.scores))
         return np.array(self._classes)[np.concatenate(best)]
 
     def discriminants(
@@ -115,6 +119,7 @@ class Model(Scorer, ABC):
         loss: Loss | None = None,
         *,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> Floats:
         """Functions whose largest value in a row marks the choice.
 
@@ -127,17 +132,24 @@ class Model(Scorer, ABC):
             if loss is not None:
                 raise LikelierError("A loss matters only to discriminants of kind='risk'.")
             return self._array(
-                data, lambda s: s.scores if kind == "joint" else softmax(s.scores), threads
+                data,
+                lambda s: s.scores if kind == "joint" else softmax(s.scores),
+                (threads, executor),
             )
         table, policy = scan(data), self.policy(loss)
 
         def gains(scored: Scored) -> Floats:
             return -policy.stakes(table, scored.batch).risks(softmax(scored.scores))
 
-        return self._array(table, gains, threads, policy.wanted(table))
+        return self._array(table, gains, (threads, executor), policy.wanted(table))
 
     def log_odds(
-        self, data: Data, of: Label | None = None, *, threads: int | None = None
+        self,
+        data: Data,
+        of: Label | None = None,
+        *,
+        threads: int | None = None,
+        executor: Workers = None,
     ) -> Floats:
         """The log odds of a class against all others.
 
@@ -157,7 +169,7 @@ class Model(Scorer, ABC):
             scores = scored.scores
             return np.stack([scores[k] - log_total(np.delete(scores, k, axis=0)) for k in chosen])
 
-        table = self._array(data, odds, threads)
+        table = self._array(data, odds, (threads, executor))
         return table[:, 0] if len(chosen) == 1 else table
 
     def decide(
@@ -169,6 +181,7 @@ class Model(Scorer, ABC):
         *,
         keep: Named | bool = None,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> pl.DataFrame:
         """Give each case the action with the least expected loss.
 
@@ -188,53 +201,37 @@ class Model(Scorer, ABC):
         polars.DataFrame
             ``action``, ``expected_loss``, ``p_<class>`` and ``reason_1`` on, one row a case.
         """
-        check_whole("reasons", reasons, 0)
-        table, policy = scan(data), self.policy(loss)
-        policy.check_quota(max_refer)
-        kept = (
-            table.columns
-            if keep is True
-            else [table.find(n, "to keep") for n in as_names(keep or None)]
-        )
-        wanted: dict[str, Wanted] = dict.fromkeys(kept, "carry")
-        wanted |= policy.wanted(table)
+        with using(threads, executor):
+            return Decider(self, scan(data), self.policy(loss), reasons, max_refer, keep).frame()
 
-        def weigh(scored: Scored) -> tuple[Stakes, Floats, Floats]:
-            stakes, probabilities = policy.stakes(table, scored.batch), softmax(scored.scores)
-            return stakes, probabilities, stakes.risks(probabilities)
+    def write_decisions(
+        self,
+        data: Data,
+        path: PathLike,
+        loss: Loss | None = None,
+        reasons: int = 0,
+        max_refer: float | None = None,
+        *,
+        keep: Named | bool = None,
+        threads: int | None = None,
+        executor: Workers = None,
+    ) -> Decisions:
+        """Write what ``decide`` gives to a file, a batch at a time, and say what it comes to.
 
-        referred = None
-        if max_refer is not None:
-            savings = self._run(
-                table, lambda s: policy.savings(weigh(s)[2]), wanted, threads, quiet=True
+        The path's ending names the format, as in ``write``. Any workers must reach its folder.
+        """
+        with using(threads, executor):
+            return Decider(self, scan(data), self.policy(loss), reasons, max_refer, keep).to_file(
+                path
             )
-            referred = within_quota(np.concatenate(savings), max_refer)
-
-        def work(scored: Scored) -> pl.DataFrame:
-            stakes, probabilities, risks = weigh(scored)
-            rows = slice(scored.batch.start, scored.batch.start + scored.batch.frame.height)
-            actions = policy.choose(risks, None if referred is None else referred[rows])
-            columns = policy.decisions(probabilities, risks, actions)
-            if reasons:
-                columns += explanation.reasons(
-                    self._evidence, scored.encoded, policy, stakes, probabilities, actions, reasons
-                )
-            names = zip(kept, kept_names(kept, [own.name for own in columns]), strict=True)
-            return pl.DataFrame(
-                [*(scored.batch.frame.get_column(a).alias(b) for a, b in names), *columns]
-            )
-
-        decisions = stacked(self._run(table, work, wanted, threads))
-        used = self.reading(table)[1] | policy.wanted(table) | table.declared
-        carried = [
-            own for own, name in zip(decisions.columns, kept, strict=False) if name not in used
-        ]
-        return decisions.with_columns(
-            losslessly_typed(decisions[n]) for n in carried if table.is_text
-        )
 
     def explain(
-        self, data: Data, rows: Sequence[int] | None = None, *, threads: int | None = None
+        self,
+        data: Data,
+        rows: Sequence[int] | None = None,
+        *,
+        threads: int | None = None,
+        executor: Workers = None,
     ) -> pl.DataFrame:
         """All the evidence: ``row`` (from 0), ``term``, ``value``, ``class`` and ``evidence``.
 
@@ -253,7 +250,8 @@ class Model(Scorer, ABC):
             return explanation.explanation(self._evidence, self._classes, encoded, numbers), count
 
         table = scan(data)
-        frames, counts = zip(*self._run(table, work, threads=threads), strict=True)
+        with using(threads, executor):
+            frames, counts = zip(*self.run(table, work), strict=True)
         if (
             sum(counts)
             and rows is not None
@@ -273,40 +271,17 @@ class Model(Scorer, ABC):
         weights: str | None = None,
         level: float = 0.95,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> Evaluation:
         """Judge the decisions and probabilities on cases whose class is known.
 
         Use cases that the model has not learnt from, or else ``cross_validate``. ``weights`` names
         a column of row frequencies; by default the one from training, if ``data`` has it.
         """
-        (table, weights), policy = self._weighted(data, weights), self.policy(loss)
-        policy.check_quota(max_refer)
-        normal_quantile(level)
-        target = table.find(self.target, "which holds the true classes")
-        names, wanted = self.reading(table)
-        wanted = (
-            policy.wanted(table) | wanted | {target: TEXT} | ({weights: NUMBER} if weights else {})
-        )
-
-        def work(batch: Batch) -> tuple[Trial, list[int], int]:
-            known = outcomes(batch, target, weights)
-            scored = self.score(known.batch, names)
-            return (
-                self.trial(scored, known, policy.stakes(table, known.batch)),
-                scored.encoded.unseen,
-                known.unknown,
+        with using(threads, executor):
+            return evaluate(
+                self, *self._weighted(data, weights), self.policy(loss), max_refer, level
             )
-
-        with threading.using(threads):
-            trials, unseen, unknown = zip(*table.map(work, wanted), strict=True)
-        notes = [
-            *table.notes,
-            *unknown_note(target, sum(unknown)),
-            *self._unseen_note(list(unseen)),
-        ]
-        return assess(
-            trials, policy, max_refer=max_refer, level=level, setting="On {cases}", notes=notes
-        )
 
     def drift(
         self,
@@ -315,13 +290,14 @@ class Model(Scorer, ABC):
         weights: str | None = None,
         level: float = 0.95,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> Drift:
         """Whether new cases are plausible under what the model saw, by column and for the score.
 
         It needs no classes. The result's ``priors`` estimate their new shares. ``weights`` is as in
         ``evaluate``, and ``1 - level`` is the chance of any false alarm.
         """
-        with threading.using(threads):
+        with using(threads, executor):
             return drift(self, self._past, *self._weighted(data, weights), level)
 
     def to_sql(
@@ -347,11 +323,6 @@ class Model(Scorer, ABC):
     def save(self, path: PathLike) -> None:
         """Write the model as versioned JSON, for ``likelier.load``."""
         save(self._state, path)
-
-    @property
-    def evidence(self) -> Evidence:
-        """The prior and the terms, as the rest of the package takes them."""
-        return self._evidence
 
     def overview(self) -> Result:
         """Each ``term``, and the most that it can multiply the odds by: ``odds_ratio``. It is blank
@@ -384,18 +355,6 @@ class Model(Scorer, ABC):
     @cached_property
     def _zero_one(self) -> Policy:
         return Policy(Loss.zero_one(self._classes), self._classes)
-
-    def trial(self, scored: Scored, known: Outcomes, stakes: Stakes) -> Trial:
-        index = LabelIndex(self._classes)
-        positions = [index.find(spelling) for spelling in known.spellings]
-        truth = np.array([-1 if p is None else p for p in positions], dtype=np.int64)[known.codes]
-        if (truth < 0).any():
-            row = int(truth.argmin())
-            raise LikelierError(
-                f"{known.batch.place(row)}: the class {quoted(known.spellings[known.codes[row]])} "
-                f"is not one that the model knows, which are {listed(self._classes)}."
-            )
-        return Trial(scored.scores - log_total(scored.scores), truth, known.weights, stakes)
 
     def _weighted(self, data: Data, weights: str | None) -> tuple[Table, str | None]:
         table, weights = weighted(data, weights)

@@ -1,7 +1,6 @@
 """Naive Bayes as the textbook has it: exact, and made of summaries that add and subtract."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
 from numbers import Real
 from typing import Any, Self
 
@@ -24,16 +23,17 @@ from likelier.classify.training import (
     thin_notes,
     unknown_note,
 )
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, option
+from likelier.core.threads import Workers, using
 from likelier.core.words import listed, quoted
 from likelier.sampling.survey import SCALED, weighted
 from likelier.tables.identifiers import identifier_notes
 from likelier.tables.labels import label_text, merge_spellings
 from likelier.tables.names import Named, fold
 from likelier.tables.part import Batch
+from likelier.tables.passes import Fold
 from likelier.tables.table import Data, Table, mapped
 from likelier.tables.types import NUMBER, TEXT
 
@@ -129,12 +129,13 @@ class NaiveBayes(Model):
         joint: Sequence[str] | Sequence[Sequence[str]] | bool | None = None,
         seed: int = 0,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> Self:
         """Count and average the rows, in one pass.
 
         Parameters
         ----------
-        data, target, ignore, categorical, text, weights, priors, seed, threads
+        data, target, ignore, categorical, text, weights, priors, seed, threads, executor
             As in ``Scorecard.fit``.
         alpha
             Ghost counts added to every category, bin and multinomial column in every class.
@@ -155,19 +156,21 @@ class NaiveBayes(Model):
         roles = Roles(table, target, ignore, categorical, text, weights)
         specification = Specification(roles, numeric, bins, joint, seed)
 
-        def learn(batches: Iterator[Batch]) -> tuple[list[Likelihood], Tally, list[str]]:
-            first = next(batches)
-            features, notes = roles.features(first, frequencies(first, roles.weights), _SURE_ROWS)
-            likelihoods, more = specification.likelihoods(features, first)
-            names = [name for likelihood in likelihoods for name in likelihood.names]
-            tally, unknown = _fold(
-                table, chain([first], batches), likelihoods, names, roles.target, roles.weights
-            )
-            return likelihoods, tally, [*notes, *more, *unknown]
+        likelihoods: list[Likelihood] = []
+        remarks: list[str] = []
 
-        with threading.using(threads):
-            likelihoods, tally, notes = table.stream(learn, roles.wanted)
-        notes = [*table.notes, *notes]
+        def prepare(first: Batch) -> Fold[_Counted, _Counted]:
+            features, left_out = roles.features(
+                first, frequencies(first, roles.weights), _SURE_ROWS
+            )
+            likelihoods[:], more = specification.likelihoods(features, first)
+            remarks[:] = *left_out, *more
+            names = [name for likelihood in likelihoods for name in likelihood.names]
+            return _counting(likelihoods, names, roles.target, roles.weights)
+
+        with using(threads, executor):
+            tally, unknown = _checked(table, roles.target, table.fold_from(prepare, roles.wanted))
+        notes = [*table.notes, *remarks, *unknown]
         model = cls(
             NaiveBayesState(
                 roles.target, roles.weights, notes, likelihoods, tally, float(alpha), None
@@ -182,7 +185,7 @@ class NaiveBayes(Model):
             priors = dict(zip(map(label_text, self._classes), shares, strict=True))
         return type(self)(replace(self._state, priors=priors))
 
-    def update(self, data: Data, *, threads: int | None = None) -> Self:
+    def update(self, data: Data, *, threads: int | None = None, executor: Workers = None) -> Self:
         """A new model that has also learnt from these rows."""
         state, (table, scaled) = self._state, weighted(data, None)
         names, wanted = self.reading(table, [f for own in state.likelihoods for f in own.features])
@@ -192,11 +195,9 @@ class NaiveBayes(Model):
             weights = table.find(str(state.weights), "which holds the weights")
         wanted |= {target: TEXT if isinstance(self._classes[0], str) else "stored"}
         wanted |= {weights: NUMBER} if weights else {}
-        with threading.using(threads):
-            tally, notes = table.stream(
-                lambda batches: _fold(table, batches, state.likelihoods, names, target, weights),
-                wanted,
-            )
+        with using(threads, executor):
+            found = table.fold(*_counting(state.likelihoods, names, target, weights), wanted)
+        tally, notes = _checked(table, target, found)
         return self._combined(tally, 1, [*table.notes, *notes])
 
     def refit(self, batch: Batch) -> Self:
@@ -264,47 +265,61 @@ class NaiveBayes(Model):
             feature.name: feature.edges.tolist() for feature in binned if not feature.is_two_valued
         }
 
-    def log_likelihood(self, data: Data, *, threads: int | None = None) -> Floats:
+    def log_likelihood(
+        self, data: Data, *, threads: int | None = None, executor: Workers = None
+    ) -> Floats:
         """log P(case | class), a column for each of ``classes``.
 
         Multinomial counts get the probability of one sequence that has them: the coefficient,
         equal for all classes, is left out.
         """
         return self._array(
-            data, lambda scored: scored.scores - self._evidence.prior[:, None], threads
+            data, lambda scored: scored.scores - self._evidence.prior[:, None], (threads, executor)
         )
 
-    def log_evidence(self, data: Data, *, threads: int | None = None) -> Floats:
+    def log_evidence(
+        self, data: Data, *, threads: int | None = None, executor: Workers = None
+    ) -> Floats:
         """log P(case): the denominator of Bayes' rule."""
-        return self._array(data, lambda scored: log_total(scored.scores)[None], threads)[:, 0]
+        return self._array(
+            data, lambda scored: log_total(scored.scores)[None], (threads, executor)
+        )[:, 0]
 
     def __repr__(self) -> str:
         head, _, notes = super().__repr__().partition("\n")
         return f"{head} It has {self._parameters:,} parameters.\n{notes}".rstrip()
 
 
-def _fold(
-    table: Table,
-    batches: Iterator[Batch],
-    likelihoods: list[Likelihood],
-    names: list[str],
-    target: str,
-    weights: str | None,
-) -> tuple[Tally, list[str]]:
-    """Summarise the batches side by side, and merge them in their order."""
+#: A tally, and the rows that it leaves out for a blank class.
+type _Counted = tuple[Tally, int]
 
-    def summarise(batch: Batch) -> tuple[Tally, int]:
+
+def _counting(
+    likelihoods: list[Likelihood], names: list[str], target: str, weights: str | None
+) -> Fold[_Counted, _Counted]:
+    def count(batch: Batch) -> _Counted:
         known = outcomes(batch, target, weights)
         return Tally.of(likelihoods, known, names), known.unknown
 
-    held: list[Tally] = []
-    unknown = 0
-    for tally, left_out in mapped(summarise, batches):
-        unknown += left_out
-        if len(held) == 16:
-            held = [Tally.pooled(target, likelihoods, held, [1] * len(held))]
-        held.append(tally)
-    total = held[0] if len(held) == 1 else Tally.pooled(target, likelihoods, held, [1] * len(held))
-    if not total.totals.any():
+    def pooled(held: list[Tally]) -> Tally:
+        return (
+            held[0] if len(held) == 1 else Tally.pooled(target, likelihoods, held, [1] * len(held))
+        )
+
+    def merge(parts: Iterator[_Counted]) -> _Counted:
+        held: list[Tally] = []
+        unknown = 0
+        for tally, left_out in parts:
+            held, unknown = (
+                [*(held if len(held) < 16 else [pooled(held)]), tally],
+                unknown + left_out,
+            )
+        return pooled(held), unknown
+
+    return lambda batches: merge(mapped(count, batches)), merge
+
+
+def _checked(table: Table, target: str, found: _Counted) -> tuple[Tally, list[str]]:
+    if not found[0].totals.any():
         raise no_rows(table, target)
-    return total, unknown_note(target, unknown)
+    return found[0], unknown_note(target, found[1])

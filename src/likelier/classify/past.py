@@ -1,9 +1,11 @@
 """What a model remembers of its training rows, column by column, to hold new rows against."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from likelier.classify.features import Bins, Categories, Feature, Words
 from likelier.core.arrays import Floats, Ints
@@ -86,6 +88,18 @@ class Past(msgspec.Struct, frozen=True):
     columns: list[Counted | Worded | Measured]
     #: None for naive Bayes, which keeps only what adds up.
     scores: Scores | None
+
+    def scaled(self, factors: Floats) -> Past:
+        """As if each class had so many times its rows."""
+        if (factors == 1).all():
+            return self
+        columns = [
+            replace(own, weight=own.weight * factors, squares=cast(Floats, own.squares) * factors)
+            if isinstance(own, Measured)
+            else replace(own, counts=own.counts * factors[:, None])
+            for own in self.columns
+        ]
+        return Past(self.totals * factors, columns, self.scores)
 
     def check(self, features: Sequence[Feature], classes: int) -> None:
         """For a scorecard that comes from a file."""

@@ -13,6 +13,7 @@ from likelier.classify.fitting.cases import Cases, Column, code_cases, some_rows
 from likelier.classify.fitting.effects import MANY_LEVELS
 from likelier.classify.fitting.schedule import fit_tables
 from likelier.classify.fitting.texts import TextEffect
+from likelier.classify.gathering import gather
 from likelier.classify.model import Model, State, class_position
 from likelier.classify.past import Counted, Measured, Past, Scores
 from likelier.classify.points import Scaling, points
@@ -20,7 +21,6 @@ from likelier.classify.terms import Table, Term
 from likelier.classify.training import (
     Outcomes,
     Roles,
-    frequencies,
     leak_notes,
     no_rows,
     outcomes,
@@ -30,24 +30,22 @@ from likelier.classify.training import (
     unknown_note,
 )
 from likelier.classify.words import WordTable
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
 from likelier.core.result import Result
+from likelier.core.threads import Workers, using
 from likelier.core.words import listed, quoted
 from likelier.sampling.survey import weighted
-from likelier.summaries.crosstab import regrouped
+from likelier.summaries.crosstab import regrouped, totals_by_class
 from likelier.summaries.kernels import recode
-from likelier.summaries.sample import affordable_rows, bounded_sample
-from likelier.tables.labels import Label, merge_spellings
+from likelier.tables.labels import Label, LabelIndex, merge_spellings
 from likelier.tables.names import Named
 from likelier.tables.part import Batch
 from likelier.tables.table import Data
 from likelier.tables.types import TEXT, ColumnType
 
-#: What fitting holds for each row and class, as a multiple of what it holds for a cell.
-_CELLS_A_CLASS = 3
+_LEAST_OF_A_CLASS = 200
 _SCORED_ROWS = 2**13
 
 
@@ -140,6 +138,7 @@ class Scorecard(Model):
         positive: Label | None = None,
         seed: int = 0,
         threads: int | None = None,
+        executor: Workers = None,
     ) -> Self:
         """Learn from past cases.
 
@@ -169,6 +168,8 @@ class Scorecard(Model):
             For the samples that some steps take of a large table.
         threads
             At most so many; by default one a core. The result does not depend on it.
+        executor
+            A Dask client or a ``concurrent.futures.Executor``, whose workers read the partitions.
         """
         check_whole("seed", seed, 0)
         table, weights = weighted(data, weights)
@@ -182,31 +183,22 @@ class Scorecard(Model):
             check_choice(f"The direction of {quoted(name)}", way, ("increasing", "decreasing"))
         settings = Settings(bool(pairs), cast(Any, directions), positive, int(seed))
 
-        def checked(batches: Iterator[Batch]) -> Iterator[Batch]:
-            for batch in batches:  # Here a bad weight can still be named by its row.
-                frequencies(batch, roles.weights)
-                yield batch
-
-        size = affordable_rows(len(table.columns))
-        sample, rows = table.stream(
-            lambda batches: bounded_sample(checked(batches), size, seed), roles.wanted
-        )
-        known = outcomes(sample, roles.target, roles.weights)
-        size = affordable_rows(len(table.columns) + _CELLS_A_CLASS * len(known.spellings))
-        if sample.frame.height > size:
-            sample, _ = bounded_sample(iter([sample]), size, seed + 1)
-            known = outcomes(sample, roles.target, roles.weights)
-        if not known.batch.frame.height:
-            raise no_rows(table, roles.target)
-        types, left_out = roles.features(known.batch, known.weights)
-        notes = [*table.notes, *unknown_note(roles.target, known.unknown), *left_out]
-        if sample.frame.height < rows:
-            notes.append(
-                f"Learnt from a random {sample.frame.height:,} of the {rows:,} rows (seed {seed})."
+        with using(threads, executor):
+            known, rows, totals, scarce = gather(
+                table, roles.wanted, roles.target, roles.weights, seed, _LEAST_OF_A_CLASS
             )
-        with threading.using(threads):
+            if not rows:
+                raise no_rows(table, roles.target)
+            types, left_out = roles.features(known.batch, known.weights)
+            notes = [*table.notes, *unknown_note(roles.target, known.unknown), *left_out]
+            if totals:
+                more = f", with extra rows of {listed(scarce)}" * bool(scarce)
+                notes.append(
+                    f"Counted the classes in all {rows:,} rows, and learnt the evidence from a random "
+                    f"{len(known.codes):,} of them (seed {seed}){more}."
+                )
             base = State(roles.target, roles.weights, notes)
-            model = cls(_learn(base, settings, known, types, roles.worded))
+            model = cls(_learn(base, settings, known, types, roles.worded, totals))
         return model if priors is None else model.with_priors(priors)
 
     def with_priors(self, priors: Any) -> Self:
@@ -259,7 +251,9 @@ def _learn(
     known: Outcomes,
     types: Mapping[str, ColumnType],
     worded: set[str],
+    counted: Mapping[Label, float] | None = None,
 ) -> ScorecardState:
+    """``counted`` has the weights of the classes in the table of which these rows are a sample."""
     classes, positions, notes = merge_spellings(base.target, known.spellings, known.totals)
     if len(classes) < 2:
         raise LikelierError(
@@ -285,6 +279,12 @@ def _learn(
     prior, tables = fit_tables(
         cases, columns, texts, directions, pairs=settings.pairs, seed=settings.seed
     )
+    scale = np.ones(len(classes))
+    if counted:
+        index = LabelIndex(classes)
+        whole = np.bincount([index.find(own) or 0 for own in counted], list(counted.values()))
+        scale = whole / whole.sum() * totals.sum() / totals
+        prior += np.log(scale)
     notes = [
         *base.notes,
         *notes,
@@ -300,7 +300,7 @@ def _learn(
         [*features, *words],
         prior,
         tables,
-        _past(cases, columns, texts, prior, tables, totals, settings.seed),
+        _past(cases, columns, texts, prior, tables, scale, settings.seed),
         None,
         tuple(own.table() for own in texts),
     )
@@ -312,7 +312,7 @@ def _past(
     texts: list[TextEffect],
     prior: Floats,
     tables: list[Table],
-    totals: Floats,
+    scale: Floats,
     seed: int,
 ) -> Past:
     """The scores are of a sample. A text's leave the row's own words out, as a new case's would."""
@@ -326,9 +326,9 @@ def _past(
         Measured(at, *astuple(own.moments)) if own.moments else Counted(at, own.counts)
         for at, own in enumerate(columns)
     ]
-    return Past(
-        totals, [*counted, *(text.commonest() for text in texts)], Scores.of(scores, some.weights)
-    )
+    totals = totals_by_class(cases.classes, len(prior), cases.weights)
+    found = Scores.of(scores, some.weights * scale[some.classes])
+    return Past(totals, [*counted, *(text.commonest() for text in texts)], found).scaled(scale)
 
 
 def _positive(settings: Settings, classes: list[Label], totals: Floats) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 
 from likelier.classify.evidence import Evidence
 from likelier.classify.features import Categories, Encoded, Feature, encode
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
+from likelier.core.threads import Workers, using
 from likelier.core.words import counted, listed, quoted
 from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table, scan
@@ -25,6 +25,11 @@ class Scored(NamedTuple):
 
 class Scorer:
     _evidence: Evidence
+
+    @property
+    def evidence(self) -> Evidence:
+        """The prior and the terms, as the rest of the package takes them."""
+        return self._evidence
 
     @property
     def features(self) -> list[str]:
@@ -47,41 +52,38 @@ class Scorer:
             raise self._refusal(batch, encoded, names)
         return Scored(batch, encoded, scores)
 
-    def _run[Answer](
+    def run[Answer](
         self,
         table: Table,
         work: Callable[[Scored], Answer],
         also: Mapping[str, Wanted] | None = None,
-        threads: int | None = None,
-        *,
-        quiet: bool = False,
     ) -> list[Answer]:
+        """What ``work`` makes of each batch. Notes become warnings."""
         names, wanted = self.reading(table)
 
         def one(batch: Batch) -> tuple[Answer, list[int]]:
             scored = self.score(batch, names)
             return work(scored), scored.encoded.unseen
 
-        with threading.using(threads):
-            parts = table.map(one, {**also, **wanted} if also else wanted)
-        if not quiet:
-            warn([*table.notes, *self._unseen_note([unseen for _, unseen in parts])])
-        return [answer for answer, _ in parts]
+        answers, unseen = zip(*table.map(one, {**also, **wanted} if also else wanted), strict=True)
+        warn([*table.notes, *self.unseen_note(list(map(sum, zip(*unseen, strict=True))))])
+        return list(answers)
 
     def _array(
         self,
         data: Data,
         work: Callable[[Scored], Floats],
-        threads: int | None,
+        means: tuple[int | None, Workers],
         also: Mapping[str, Wanted] | None = None,
     ) -> Floats:
-        blocks = self._run(scan(data), work, also, threads)
+        with using(*means):
+            blocks = self.run(scan(data), work, also)
         return (blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)).T
 
-    def _unseen_note(self, counts: list[list[int]]) -> list[str]:
-        if not any(map(any, counts)):
+    def unseen_note(self, counts: Sequence[int]) -> list[str]:
+        if not any(counts):
             return []
-        totals = {name: sum(own) for name, *own in zip(self.features, *counts, strict=True)}
+        totals = dict(zip(self.features, counts, strict=True))
         names = sorted((name for name in totals if totals[name]), key=lambda name: -totals[name])
         return [
             f"Took no evidence from {counted(sum(totals.values()), 'cell')} with a category that "

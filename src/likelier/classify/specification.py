@@ -11,7 +11,7 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
 from likelier.core.words import listed, quoted
 from likelier.summaries.bins import find_edges
-from likelier.summaries.sample import bounded_sample
+from likelier.summaries.sample import sample_rows
 from likelier.tables.columns import numbers
 from likelier.tables.names import as_names, fold
 from likelier.tables.part import Batch
@@ -34,6 +34,7 @@ class Specification:
     ) -> None:
         check_whole("seed", seed, 0)
         self._roles, self._seed = roles, seed
+        self._notes: list[str] = []
         by_column = numeric if isinstance(numeric, Mapping) else {}
         self._usual = "gaussian" if isinstance(numeric, Mapping) else numeric
         self._kinds = {roles.feature(name, "numeric"): kind for name, kind in by_column.items()}
@@ -100,7 +101,7 @@ class Specification:
             if dates
             else []
         )
-        return likelihoods, notes
+        return likelihoods, [*notes, *self._notes]
 
     def _kind(self, name: str) -> str:
         return self._kinds.get(name, self._usual)
@@ -136,9 +137,14 @@ class Specification:
         if not names:
             return {}
         roles = self._roles
-        sample, _ = roles.table.stream(
-            lambda batches: bounded_sample(batches, _EDGE_ROWS, self._seed), roles.wanted
-        )
+        needed = {*names, roles.weights}
+        wanted = {name: own for name, own in roles.wanted.items() if name in needed}
+        sample, rows = sample_rows(roles.table, wanted, _EDGE_ROWS, self._seed)
+        if rows > _EDGE_ROWS:
+            self._notes = [
+                f"Counted all {rows:,} rows, in bins that were cut on a random {_EDGE_ROWS:,} of them "
+                f"(seed {self._seed})."
+            ]
         weights = np.ones(sample.frame.height)
         if roles.weights:
             weights = np.fmax(numbers(sample, [roles.weights])[0], 0)

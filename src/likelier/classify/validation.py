@@ -1,25 +1,28 @@
 """Cross-validation: judging a way of fitting on cases that each fit has not seen."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from likelier.classify.evaluating import trial_of
+from likelier.classify.gathering import gather
 from likelier.classify.model import Model
 from likelier.classify.training import outcomes
 from likelier.core import limits, progress
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_whole
+from likelier.core.threads import Workers, using
 from likelier.core.words import listed
-from likelier.decision.evaluation import Evaluation, Trial, assess
+from likelier.decision.evaluation import Evaluation, assess
+from likelier.decision.ledger import Ledger, Trial
 from likelier.decision.loss import Loss
-from likelier.decision.policy import Policy
+from likelier.decision.quota import within_quota
 from likelier.estimation.intervals import normal_quantile
 from likelier.sampling.survey import opened, weighted
-from likelier.summaries.sample import affordable_rows, bounded_sample, random_keys
+from likelier.summaries.sample import random_keys
 from likelier.tables.labels import LabelIndex
 from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table
@@ -41,6 +44,7 @@ def cross_validate(
     level: float = 0.95,
     seed: int = 0,
     threads: int | None = None,
+    executor: Workers = None,
     **options: Any,
 ) -> Evaluation:
     """Estimate how a model fitted to ``data`` will do on new cases.
@@ -67,7 +71,7 @@ def cross_validate(
             "cross_validate takes the class Scorecard or NaiveBayes, not a fitted model."
         )
     table = opened(data)
-    with threading.using(threads):
+    with using(threads, executor):
         fitted = model.fit(table, target, **{"seed": seed} | options)
         return validate(fitted, table, loss, folds, max_refer=max_refer, level=level, seed=seed)
 
@@ -90,8 +94,15 @@ def validate(
     policy = model.policy(loss)
     policy.check_quota(max_refer)
     table = weighted(table, None)[0]
-    whole, notes = _gather(model, table, policy, seed)
-    known = outcomes(whole, model.target, model.weights)
+    wanted = policy.wanted(table) | model.reading(table)[1]
+    wanted[model.target] = "stored"
+    wanted |= {model.weights: NUMBER} if model.weights else {}
+    known, rows, totals, _ = gather(
+        table, wanted, model.target, model.weights, seed, 1, partial(policy.stakes, table)
+    )
+    notes = [f"Cross-validated on a random {len(known.codes):,} of the {rows:,} rows."] * bool(
+        totals
+    )
     index = LabelIndex(model.classes)
     classes = np.array([index.find(label) or 0 for label in known.spellings], np.int64)[known.codes]
     held_out = _dealt(classes, known.weights, len(model.classes), folds, seed)
@@ -112,9 +123,7 @@ def validate(
     def judge(fold: int) -> Trial:
         fitted = model.refit(share(known.weights - held_out[fold]))
         own = outcomes(share(held_out[fold]), model.target, model.weights)
-        return fitted.trial(
-            fitted.score(own.batch, fitted.features), own, policy.stakes(table, own.batch)
-        )
+        return trial_of(fitted, own, fitted.features, policy.stakes(table, own.batch))[0]
 
     trials = []
     used = np.flatnonzero(held_out.any(axis=1)).tolist()
@@ -123,14 +132,14 @@ def validate(
             trials.append(judge(fold))
             progress.watcher.advance()
     setting = f"In {len(used)}-fold cross-validation on {{cases}}"
-    return assess(
-        trials,
-        policy,
-        max_refer=max_refer,
-        level=level,
-        setting=setting,
-        notes=[*model.notes, *notes],
-    )
+    trial = Trial.joined(trials)
+    if max_refer is not None:  # A sample gets its share of a count.
+        quota = max_refer
+        if totals and max_refer >= 1:
+            quota = min(max_refer / sum(totals.values()), 1 - 1e-13)
+        trial = trial._replace(referred=within_quota(trial.savings(policy), quota, trial.weights))
+    ledger, notes = Ledger.of(trial, policy), [*model.notes, *notes]
+    return assess(trial, ledger, policy, level=level, setting=setting, notes=notes)
 
 
 def _dealt(classes: Ints, weights: Floats, class_count: int, folds: int, seed: int) -> Floats:
@@ -154,25 +163,3 @@ def _dealt(classes: Ints, weights: Floats, class_count: int, folds: int, seed: i
         lone &= ~second
     held_out[:, lone] = 0
     return held_out
-
-
-def _gather(model: Model, table: Table, policy: Policy, seed: int) -> tuple[Batch, list[str]]:
-    """The needed columns of all the rows, or of a sample if they are too many."""
-    _, wanted = model.reading(table)
-    wanted = policy.wanted(table) | wanted | {model.target: "stored"}
-    wanted |= {model.weights: NUMBER} if model.weights else {}
-
-    def checked(batches: Iterator[Batch]) -> Iterator[Batch]:
-        for batch in batches:  # Here a fault can still be named by its row.
-            if policy.loss.columns:
-                policy.stakes(table, outcomes(batch, model.target, model.weights).batch)
-            yield batch
-
-    size = affordable_rows(len(table.columns) + 3 * len(model.classes))
-    sample, total = table.stream(
-        lambda batches: bounded_sample(checked(batches), size, seed), wanted
-    )
-    rows = sample.frame.height
-    return sample, [
-        f"Cross-validated on a random {rows:,} of the {total:,} rows."
-    ] if rows < total else []

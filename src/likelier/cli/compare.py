@@ -14,7 +14,7 @@ from likelier.cli.estimating import (
     trials_option,
     value_option,
 )
-from likelier.cli.options import threads_option
+from likelier.cli.options import workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -34,7 +34,7 @@ from likelier.cli.reading import Reading, reading_options
 @design_options
 @output_options
 @reading_options
-@threads_option
+@workers_options
 def compare(
     file: str,
     column: str,

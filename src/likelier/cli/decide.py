@@ -1,8 +1,8 @@
 """``likelier decide``"""
 
 import click
-lazy import polars as pl
 
+from likelier.cli import terminal
 from likelier.cli.models import (
     Costs,
     Fitting,
@@ -11,12 +11,13 @@ from likelier.cli.models import (
     fitting_options,
     origin_options,
 )
-from likelier.cli.options import threads_option
-from likelier.cli.output import Output, output_options
+from likelier.cli.options import workers_options
+from likelier.cli.output import Output, output_options, standard_output, write_report
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
-from likelier.core.words import printable
-lazy from likelier.decision.rule import summary
+from likelier.core.words import counted, printable
+lazy from likelier.classify.deciding import Decider
+lazy from likelier.decision.decisions import Decisions
 
 _SHOWN = 10
 
@@ -34,7 +35,7 @@ _SHOWN = 10
 @output_options
 @fitting_options
 @reading_options
-@threads_option
+@workers_options
 def decide(
     new: str,
     origin: Origin,
@@ -60,19 +61,30 @@ def decide(
     if reasons is None:
         reasons = 3 if output.whole else 1
     loss = costs.for_model(table, model)
-    decisions = model.decide(cases, loss, reasons, costs.max_refer, keep=keep)
-    answer = _answer(decisions, len(keep), whole=output.whole)
-    output.deliver(decisions, answer, decisions, loss, model, data=cases, loss=loss)
+    decider = Decider(model, cases, model.policy(loss), reasons, costs.max_refer, keep)
+    if output.file or not output.printed:
+        decisions = decider.to_file(output.file)
+    if output.printed:
+        with standard_output() as stream:
+            decisions = decider.to_stream(output.printed, stream, "to standard output")
+    terminal.note(decisions.notes)
+    if output.is_page:
+        write_report(str(output.out), decisions, loss, model, data=cases, loss=loss)
+    elif output.file:
+        terminal.say(f"Wrote {counted(decisions.cases, 'row')} to {output.file}.")
+    if not output.printed:
+        print(_answer(decisions, len(keep), whole=output.whole))
 
 
-def _answer(decisions: pl.DataFrame, kept: int, *, whole: bool) -> str:
-    if not decisions.height:
-        return summary(decisions)
-    answer = summary(decisions)
-    own = decisions.columns[kept:]
+def _answer(decisions: Decisions, kept: int, *, whole: bool) -> str:
+    if not (first := decisions.first).height:
+        return decisions.answer
+    own = first.columns[kept:]
     chances = [name for name in own if name.startswith("p_")]
-    shown = [decisions.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]
+    shown = [first.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]
     reasons = [name for name in own if name.startswith("reason_")]
-    text = text_table(decisions[shown + reasons[: 1 if whole else None]], _SHOWN)
+    text = text_table(first[:_SHOWN, shown + reasons[: 1 if whole else None]])
+    if (more := decisions.cases - _SHOWN) > 0:
+        text += f"\n... and {counted(more, 'more row')}"
     hint = "" if whole else "\n\n--out FILE writes every case, with all its columns and reasons."
-    return f"{printable(answer)}\n\n{text}{hint}"
+    return f"{printable(decisions.answer)}\n\n{text}{hint}"

@@ -3,7 +3,7 @@
 import click
 
 from likelier.cli.models import Fitting, Origin, fitting_options, origin_options
-from likelier.cli.options import level_option, threads_option
+from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -16,7 +16,7 @@ from likelier.cli.reading import Reading, reading_options
 @output_options
 @fitting_options
 @reading_options
-@threads_option
+@workers_options
 def drift(
     new: str,
     origin: Origin,

@@ -14,7 +14,7 @@ from likelier.cli.estimating import (
     trials_option,
     value_option,
 )
-from likelier.cli.options import share, split_names, threads_option
+from likelier.cli.options import share, split_names, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 lazy from likelier.estimation.proportions import holds_labels
@@ -62,7 +62,7 @@ def _shares(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> li
 @design_options
 @output_options
 @reading_options
-@threads_option
+@workers_options
 def estimate(
     file: str,
     column: str,

@@ -12,7 +12,7 @@ from likelier.cli.models import (
     fitting_options,
     origin_options,
 )
-from likelier.cli.options import level_option, threads_option
+from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 lazy from likelier.classify.model import Model
@@ -39,7 +39,7 @@ folds_option = click.option(
 @output_options
 @fitting_options
 @reading_options
-@threads_option
+@workers_options
 def evaluate(
     cases: str,
     origin: Origin,

@@ -4,7 +4,7 @@ import click
 
 import likelier as lk
 from likelier.cli.estimating import Grouping, grouping_options, trials_option, value_option
-from likelier.cli.options import assignments, threads_option
+from likelier.cli.options import assignments, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -31,7 +31,7 @@ from likelier.cli.reading import Reading, reading_options
 @grouping_options
 @output_options
 @reading_options
-@threads_option
+@workers_options
 def fit(
     file: str,
     column: str,

@@ -5,7 +5,7 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.baskets import Bounds, Layout, bounds_options, layout_options, memory_option
-from likelier.cli.options import threads_option
+from likelier.cli.options import workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
@@ -23,7 +23,7 @@ from likelier.core.display import text_table
 @output_options
 @memory_option
 @reading_options
-@threads_option
+@workers_options
 def itemsets(
     file: str,
     bounds: Bounds,

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
+lazy from likelier.cli.cluster import connected
 lazy from likelier.core.threads import using
 
 type Command = Callable[..., None]
@@ -62,6 +64,22 @@ def threads_option(command: Command) -> Command:
             command(**values)
 
     return limited
+
+
+def workers_options(command: Command) -> Command:
+    @threads_option
+    @click.option(
+        "--cluster", metavar="ADDRESS", help="Work on a Dask cluster; 'local' starts one here."
+    )
+    @wraps(command)
+    def shared(cluster: str | None, **values: Any) -> None:
+        with (
+            nullcontext() if cluster is None else connected(cluster) as client,
+            using(None, client),
+        ):
+            command(**values)
+
+    return shared
 
 
 level_option = click.option(

@@ -6,7 +6,7 @@ import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.designs import Declaration, design_options
 from likelier.cli.estimating import seed_option
-from likelier.cli.options import level_option, split_names, threads_option
+from likelier.cli.options import level_option, split_names, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -26,7 +26,7 @@ from likelier.cli.reading import Reading, reading_options
 @design_options
 @output_options
 @reading_options
-@threads_option
+@workers_options
 def relate(
     file: str,
     x: str | None,

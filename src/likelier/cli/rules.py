@@ -14,7 +14,7 @@ from likelier.cli.baskets import (
     layout_options,
     memory_option,
 )
-from likelier.cli.options import level_option, share, threads_option
+from likelier.cli.options import level_option, share, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 
@@ -36,7 +36,7 @@ from likelier.cli.reading import Reading, reading_options
 @output_options
 @memory_option
 @reading_options
-@threads_option
+@workers_options
 def rules(
     file: str,
     layout: Layout,

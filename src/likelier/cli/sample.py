@@ -7,7 +7,7 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.designs import drawing_options
-from likelier.cli.options import share, split_names, threads_option
+from likelier.cli.options import share, split_names, workers_options
 from likelier.cli.output import Output, output_options
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.display import text_table
@@ -24,7 +24,7 @@ lazy from likelier.tables.names import design_columns
 @click.option("--seed", type=int, help="[default: a new one, which is printed]")
 @output_options
 @reading_options
-@threads_option
+@workers_options
 def sample(file: str, output: Output, reading: Reading, **options: Any) -> None:
     """Draw a sample from FILE. Its design goes with it, as columns that estimate then follows.
 

@@ -10,6 +10,8 @@ from typing import Any
 
 lazy from rich.console import Console
 lazy from rich.live import Live
+lazy from rich.progress_bar import ProgressBar
+lazy from rich.table import Table
 lazy from rich.text import Text
 
 from likelier.core import progress
@@ -40,10 +42,7 @@ class _Task:
     done: int = 0
 
     def __str__(self) -> str:
-        count = f" {self.done:,}" * bool(self.done or self.total) + f" of {self.total}" * bool(
-            self.total
-        )
-        return printable(self.name) + count
+        return printable(self.name) + f" {self.done:,}" * bool(self.done and not self.total)
 
 
 class _Watcher(progress.Watcher):
@@ -78,9 +77,14 @@ class _Watcher(progress.Watcher):
     def _line(self) -> Any:
         if (seconds := time.monotonic() - self._began) < _PATIENCE or not self._tasks:
             return Text()
-        return Text(
-            f"{seconds:3.0f} s  {': '.join(map(str, self._tasks))}", style="dim", no_wrap=True
-        )
+        tasks = self._tasks[:]
+        line = Table.grid(padding=(0, 1))
+        cells: list[Any] = [Text(f"{seconds:3.0f} s", style="dim")]
+        if measured := next((own for own in tasks if own.total), None):
+            share = min(measured.done / (measured.total or 1), 1)
+            cells += [ProgressBar(1, share, 24), Text(f"{share:4.0%}")]
+        line.add_row(*cells, Text(": ".join(map(str, tasks)), style="dim", no_wrap=True))
+        return line
 
 
 @contextmanager

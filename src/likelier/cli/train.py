@@ -7,7 +7,7 @@ import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.evaluate import cross_validated, folds_option
 from likelier.cli.models import Costs, Fitting, costs_options, fitting_options
-from likelier.cli.options import level_option, threads_option
+from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, input_files, is_page, json_option, write_report
 from likelier.cli.reading import Reading, reading_options
 from likelier.core.atomic import check_destination
@@ -25,7 +25,7 @@ lazy from likelier.classify.validation import TooFewCases
 @json_option
 @fitting_options
 @reading_options
-@threads_option
+@workers_options
 def train(
     history: str,
     out: str | None,

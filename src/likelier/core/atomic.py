@@ -26,25 +26,34 @@ def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
+def writing(name: object) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # The reader has had enough, which is no fault to report.
+        raise
+    except OSError as error:
+        raise LikelierError(f"Cannot write {name}: {error.strerror or error}.") from error
+
+
+@contextmanager
 def replacing(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a draft beside ``path`` that takes its place, and its permissions, on success."""
     check_destination(path)
     destination = Path(path).expanduser()
     if destination.exists() and not destination.is_file():  # A pipe or device has no old content.
-        with destination.open("wb") as stream:
+        with writing(path), destination.open("wb") as stream:
             yield stream
         return
     destination = destination.resolve()
     draft = destination.with_name(f".{destination.name[:100]}.{os.urandom(6).hex()}.part")
     try:
-        with draft.open("xb") as stream:
+        with writing(path), draft.open("xb") as stream:
             if destination.exists():
                 shutil.copymode(destination, draft)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(destination)
-    except OSError as error:
-        raise LikelierError(f"Cannot write {path}: {error.strerror or error}.") from error
+        with writing(path):
+            draft.replace(destination)
     finally:
         draft.unlink(missing_ok=True)

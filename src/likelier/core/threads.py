@@ -4,18 +4,23 @@ so a result does not depend on how many there are."""
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from typing import Any
 
-from likelier.core.errors import check_whole
+from likelier.core.errors import LikelierError, check_whole
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # Below this many cells, waking another thread takes longer than it saves.
 _WORTHWHILE_CELLS = 100_000
 
 _allowed: ContextVar[int] = ContextVar("threads", default=_CORES)
+_executor: ContextVar[Any] = ContextVar("executor", default=None)
+
+#: A Dask client or a ``concurrent.futures.Executor``; None to work in this process.
+type Workers = object
 
 
 @cache
@@ -31,16 +36,25 @@ def allowed() -> int:
     return _allowed.get()
 
 
+def executor() -> Any:
+    return _executor.get()
+
+
 @contextmanager
-def using(threads: int | None) -> Iterator[None]:
-    """Limit the threads of everything inside; None keeps the limit in force."""
+def using(threads: int | None, executor: Workers = None) -> Iterator[None]:
+    """Limit the threads of everything inside, and give it an executor; None keeps what is in force."""
     if threads is not None:
         check_whole("threads", threads, 1)
-    token = _allowed.set(min(threads or allowed(), _CORES))
-    try:
+    if executor is not None and not hasattr(executor, "submit"):
+        raise LikelierError(
+            "executor must be a Dask client or a concurrent.futures.Executor, "
+            f"not {type(executor).__name__}."
+        )
+    with (
+        _allowed.set(min(threads or allowed(), _CORES)),
+        _executor.set(_executor.get() if executor is None else executor),
+    ):
         yield
-    finally:
-        _allowed.reset(token)
 
 
 def spread[Item, Answer](
@@ -102,11 +116,22 @@ def ahead[Item, Answer](
     work: Callable[[Item], Answer], items: Iterable[Item], workers: int
 ) -> Iterator[Answer]:
     """Answers in order, while so many later items are worked on and the next is being made."""
-    waiting: deque[Future[Answer]] = deque()
     with ThreadPoolExecutor(workers, "likelier") as pool:
+        yield from in_order(pool, work, items, workers)
+
+
+def in_order[Item, Answer](
+    pool: Executor, work: Callable[[Item], Answer], items: Iterable[Item], lead: int
+) -> Iterator[Answer]:
+    """At most ``lead`` later items are under way. Dask's own ``map`` has no such bound."""
+    waiting: deque[Future[Answer]] = deque()
+    try:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > workers:
+            if len(waiting) > lead:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()

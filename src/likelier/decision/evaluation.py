@@ -3,30 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from likelier.core.arrays import Floats, Ints
+from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, quoted
 from likelier.decision.curves import Curves
-from likelier.decision.metrics import Cases, Estimate
-from likelier.decision.policy import Policy, Stakes, first_least, picked, within_quota
+from likelier.decision.ledger import Ledger, Trial
+from likelier.decision.metrics import Cases, Estimate, Measure
+from likelier.decision.policy import Policy, first_least, picked
 from likelier.estimation.intervals import normal_quantile
 from likelier.tables.labels import label_text
 from likelier.tables.names import distinct_names
-
-
-class Trial(NamedTuple):
-    """A model's word on some cases, beside the truth. Arrays have the cases last."""
-
-    log_probabilities: Floats
-    truth: Ints
-    weights: Floats
-    stakes: Stakes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -50,33 +43,27 @@ class Evaluation(Result):
 
 
 def assess(
-    trials: Sequence[Trial],
+    trial: Trial,
+    ledger: Ledger,
     policy: Policy,
     *,
-    max_refer: float | None,
     level: float,
     setting: str,
     notes: Sequence[str],
 ) -> Evaluation:
-    """``setting`` opens the answer, and says on what cases, with ``{cases}`` for their number."""
-    truth = np.concatenate([trial.truth for trial in trials])
-    cases = Cases(np.concatenate([trial.weights for trial in trials]), normal_quantile(level))
+    """``ledger`` is of all cases, and ``trial`` has them or a sample, for what needs their ranks.
+
+    ``setting`` opens the answer, and says on what cases, with ``{cases}`` for their number.
+    """
+    logs, truth, weights, stakes, _ = trial
     if not len(truth):
         raise LikelierError("There are no rows with a known class to evaluate on.")
-    logs = np.concatenate([trial.log_probabilities for trial in trials], axis=1)
-    probabilities = np.exp(logs)
-    stakes = Stakes.joined([trial.stakes for trial in trials])
-    risks = stakes.risks(probabilities)
-    referred = None
-    if max_refer is not None:
-        referred = within_quota(policy.savings(risks), max_refer, cases.weights)
-    actions = policy.choose(risks, referred)
-    # Under a quota, referring everyone is no option.
-    metrics, single = _losses(cases, stakes, truth, actions, len(risks) - (referred is not None))
-    metrics |= {"expected_loss": cases.plain_mean(picked(risks, actions))}
-    metrics |= _probabilities(cases, logs, probabilities, truth)
+    cases, probabilities = Cases(weights, z := normal_quantile(level)), np.exp(logs)
+    metrics, single = _losses(cases, trial, ledger, policy, probabilities)
+    metrics |= {"expected_loss": ledger.named("expected_loss").plain(z)}
+    metrics |= _probabilities(cases, trial, ledger, probabilities)
     metrics["referral_rate"] = (
-        cases.rate(actions == len(risks) - 1) if policy.loss.refers else Estimate(0.0, 0.0, 0.0)
+        ledger.named("referral_rate").rate(z) if policy.loss.refers else Estimate(0.0, 0.0, 0.0)
     )
     order = ["loss", "expected_loss", "baseline_loss", "saving"]
     table = pl.DataFrame(
@@ -86,7 +73,7 @@ def assess(
     )
     loss, baseline = metrics["loss"], metrics["baseline_loss"]
     answer = (
-        f"{setting.format(cases=counted(cases.total, 'case'))}, the decisions lose "
+        f"{setting.format(cases=counted(ledger.confusion.sum(), 'case'))}, the decisions lose "
         f"{_shown(loss.estimate)} a case ({level * 100:g}% interval {_shown(loss.low)} to "
         f"{_shown(loss.high)}), against {_shown(baseline.estimate)} for the best single action, "
         f"{quoted(policy.actions[single])}."
@@ -97,9 +84,7 @@ def assess(
     if metrics["auc"].estimate is None:
         remarks.append("AUC is undefined, since only one class occurs.")
     curves = Curves(policy, cases, probabilities, truth, stakes)
-    return Evaluation(
-        answer, table, tuple(remarks), _confusion(policy, actions, truth, cases), curves
-    )
+    return Evaluation(answer, table, tuple(remarks), _confusion(policy, ledger.confusion), curves)
 
 
 def _shown(value: float | None) -> str:
@@ -107,26 +92,22 @@ def _shown(value: float | None) -> str:
 
 
 def _losses(
-    cases: Cases, stakes: Stakes, truth: Ints, actions: Ints, candidates: int
+    cases: Cases, trial: Trial, ledger: Ledger, policy: Policy, probabilities: Floats
 ) -> tuple[dict[str, Estimate], int]:
-    """Realised losses, and which of the first ``candidates`` actions would be best for all."""
-    realised = stakes.given_classes(truth)
-    single = int(np.argmin([cases.average(losses) for losses in realised[:candidates]]))
-    ours, baseline = (
-        stakes.given_actions(actions),
-        stakes.given_actions(np.full_like(actions, single)),
-    )
+    """Realised losses, and which action would be best for all."""
+    actions = policy.choose(trial.stakes.risks(probabilities), trial.referred)
+    # Under a quota, referring everyone is no option.
+    single, alone, saving = ledger.best_single(len(policy.actions) - (trial.referred is not None))
+    ours, baseline = map(trial.stakes.given_actions, (actions, np.full_like(actions, single)))
 
-    def mean(by_class: Floats) -> Estimate:
+    def mean(measure: Measure, by_class: Floats) -> Estimate:
         least, most = by_class.min(axis=0), by_class.max(axis=0)
-        return cases.mean(
-            picked(by_class, truth), _typical(cases, least, -1), _typical(cases, most, 1)
-        )
+        return measure.bounded(_typical(cases, least, -1), _typical(cases, most, 1), cases.z)
 
     return {
-        "loss": mean(ours),
-        "baseline_loss": mean(baseline),
-        "saving": mean(baseline - ours),
+        "loss": mean(ledger.named("loss"), ours),
+        "baseline_loss": mean(alone, baseline),
+        "saving": mean(saving, baseline - ours),
     }, single
 
 
@@ -139,27 +120,25 @@ def _typical(cases: Cases, extremes: Floats, sign: int) -> float:
 
 
 def _probabilities(
-    cases: Cases, logs: Floats, probabilities: Floats, truth: Ints
+    cases: Cases, trial: Trial, ledger: Ledger, probabilities: Floats
 ) -> dict[str, Estimate]:
-    surprise, likeliest = -picked(logs, truth), first_least(-probabilities)
-    squares = (probabilities**2).sum(axis=0) - 2 * picked(probabilities, truth) + 1
-    two = len(probabilities) == 2
+    truth, two = trial.truth, len(probabilities) == 2
     stated, happened = probabilities[-1], truth == len(probabilities) - 1
     if not two:
+        likeliest = first_least(-probabilities)
         stated, happened = picked(probabilities, likeliest), likeliest == truth
+    surprise = -picked(trial.log_probabilities, truth)
     usual_worst = max(_typical(cases, surprise, 1), math.log(max(len(probabilities), 2)))
     return {
-        "log_loss": cases.mean(surprise, 0, usual_worst),
-        "brier": cases.mean(np.maximum(squares, 0) / (1 + two), 0, 2 - two),
-        "accuracy": cases.rate(likeliest == truth),
+        "log_loss": ledger.named("log_loss").bounded(0, usual_worst, cases.z),
+        "brier": ledger.named("brier").bounded(0, 2 - two, cases.z),
+        "accuracy": ledger.named("accuracy").rate(cases.z),
         "auc": cases.auc(probabilities, truth),
         "calibration_error": cases.calibration_error(stated, happened),
     }
 
 
-def _confusion(policy: Policy, actions: Ints, truth: Ints, cases: Cases) -> pl.DataFrame:
-    shape = len(policy.actions), len(policy.classes)
-    counts = np.bincount(actions * shape[1] + truth, cases.weights, math.prod(shape)).reshape(shape)
+def _confusion(policy: Policy, counts: NDArray[Any]) -> pl.DataFrame:
     if (counts % 1 == 0).all():
         counts = counts.astype(np.int64)
     names = distinct_names(["action", *map(label_text, policy.classes)])

@@ -15,6 +15,41 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
+class Measure(NamedTuple):
+    """Of one figure a case: the cases' weight, and its mean, centred squares and extremes."""
+
+    total: float
+    mean: float
+    squares: float
+    least: float
+    most: float
+
+    def bounded(self, least: float, most: float, z: float) -> Estimate:
+        """The mean of values that could have been as small as ``least`` or as large as ``most``.
+
+        As in Agresti and Coull's interval for a rate, a few imagined cases at each extreme keep
+        the interval honest when costly mistakes are rare, or have not been seen at all.
+        """
+        imagined = z**2 / 2
+        count = self.total + 2 * imagined
+        centre = (self.mean * self.total + imagined * (least + most)) / count
+        squares = self.squares + self.total * (self.mean - centre) ** 2
+        squares += imagined * ((least - centre) ** 2 + (most - centre) ** 2)
+        margin = z * math.sqrt(squares) / count
+        low = max(centre - margin, min(least, self.least))
+        high = min(centre + margin, max(most, self.most))
+        return Estimate(self.mean, min(low, self.mean), max(high, self.mean))
+
+    def plain(self, z: float) -> Estimate:
+        if self.total <= 1:
+            return Estimate(self.mean)
+        margin = z * math.sqrt(self.squares / self.total / (self.total - 1))
+        return Estimate(self.mean, self.mean - margin, self.mean + margin)
+
+    def rate(self, z: float) -> Estimate:
+        return wilson(min(self.mean, 1), self.total, z)
+
+
 class Cases(NamedTuple):
     """The weights of the cases, and the normal quantile that sets the width of intervals."""
 
@@ -27,32 +62,6 @@ class Cases(NamedTuple):
 
     def average(self, values: Floats | Flags) -> float:
         return float((values * self.weights).sum()) / self.total
-
-    def mean(self, values: Floats, least: float, most: float) -> Estimate:
-        """The mean of values that could have been as small as ``least`` or as large as ``most``.
-
-        As in Agresti and Coull's interval for a rate, a few imagined cases at each extreme keep
-        the interval honest when costly mistakes are rare, or have not been seen at all.
-        """
-        estimate, imagined = self.average(values), self.z**2 / 2
-        count = self.total + 2 * imagined
-        centre = (estimate * self.total + imagined * (least + most)) / count
-        squares = self.average((values - centre) ** 2) * self.total
-        squares += imagined * ((least - centre) ** 2 + (most - centre) ** 2)
-        margin = self.z * math.sqrt(squares) / count
-        low = max(centre - margin, min(least, float(values.min())))
-        high = min(centre + margin, max(most, float(values.max())))
-        return Estimate(estimate, min(low, estimate), max(high, estimate))
-
-    def plain_mean(self, values: Floats) -> Estimate:
-        estimate = self.average(values)
-        if self.total <= 1:
-            return Estimate(estimate)
-        margin = self.z * math.sqrt(self.average((values - estimate) ** 2) / (self.total - 1))
-        return Estimate(estimate, estimate - margin, estimate + margin)
-
-    def rate(self, hits: Flags) -> Estimate:
-        return wilson(self.average(hits), self.total, self.z)
 
     def auc(self, probabilities: Floats, truth: Ints) -> Estimate:
         """Each class against the rest, averaged, with DeLong's variance on the logit scale."""

@@ -154,17 +154,6 @@ class Policy:
         ]
 
 
-def within_quota(savings: Floats, max_refer: float, weights: Floats | None = None) -> Flags:
-    """The rows to refer when people can review only so many: those that save most, early ones first."""
-    weights = np.ones(len(savings)) if weights is None else weights
-    quota = max_refer * weights.sum() if max_refer < 1 else max_refer
-    worthwhile = np.flatnonzero(savings >= 0)
-    order = worthwhile[np.argsort(-savings[worthwhile], kind="stable")]
-    referred = np.zeros(len(savings), dtype=np.bool_)
-    referred[order[np.cumsum(weights[order]) <= quota * (1 + TIE)]] = True
-    return referred
-
-
 def first_least(table: Floats) -> Ints:
     """``argmin`` down the rows of a wide table, at a fraction of NumPy's time for that."""
     least = table.min(axis=0)

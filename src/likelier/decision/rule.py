@@ -10,7 +10,8 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import counted, figure, listed
 from likelier.decision.loss import Loss, plain_label
-from likelier.decision.policy import Policy, Stakes, within_quota
+from likelier.decision.policy import Policy, Stakes
+from likelier.decision.quota import within_quota
 from likelier.tables.columns import numbers
 from likelier.tables.labels import Label, label_text
 from likelier.tables.table import Data, scan
@@ -61,20 +62,6 @@ def decide(
     risks = stakes_of(policy, data, matrix.shape[1]).risks(matrix)
     referred = None if max_refer is None else within_quota(policy.savings(risks), max_refer)
     return pl.DataFrame(policy.decisions(matrix, risks, policy.choose(risks, referred)))
-
-
-def summary(decisions: pl.DataFrame) -> str:
-    """What ``decide`` gave, in a sentence."""
-    if not decisions.height:
-        return "There are no cases to decide."
-    counts = decisions["action"].value_counts().sort(["count", "action"], descending=[True, False])
-    actions = ", ".join(f"{action} {count:,}" for action, count in counts.head(8).iter_rows())
-    actions += ", and others" * (counts.height > 8)
-    loss = float(decisions["expected_loss"].to_numpy().mean())
-    return (
-        f"Decided {counted(decisions.height, 'case')}: {actions}. "
-        f"The expected {'loss' if loss >= 0 else 'gain'} is {figure(abs(loss))} a case."
-    )
 
 
 def _matrix(

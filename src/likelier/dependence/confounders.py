@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from likelier.core import threads as threading
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
+from likelier.core.threads import Workers, spread, using
 from likelier.core.words import counted, figure, listed, p_text
 from likelier.dependence.scores import Adjustment
 from likelier.dependence.tables import Counts
@@ -192,6 +192,7 @@ def confounders(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Confounders:
     """Try each other column as the third variable behind the association of two.
 
@@ -205,7 +206,7 @@ def confounders(
     >>> confounders(stones, "care", "cured", counts="n").verdict
     'reverses'
     """
-    with threading.using(threads):
+    with using(threads, executor):
         cases = read_cases(
             plain(data, "The search for confounders"),
             [x, y],
@@ -245,7 +246,7 @@ def adjusted_for_each(cases: Cases, level: float) -> Confounders:
         return crude, adjusted, measure.differs(own, rows, coarse), own.total
 
     found, settled = [], []
-    results = threading.spread(tried, cases.variables[2:], 10 * cases.rows * len(others))
+    results = spread(tried, cases.variables[2:], 10 * cases.rows * len(others))
     for third, (crude, adjusted, differs, n) in zip(others, results, strict=True):
         if math.isnan(crude.value) or math.isnan(adjusted.value):
             settled.append(third.name)

@@ -7,7 +7,7 @@ import polars as pl
 
 from likelier.core.arrays import Floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.core.words import quoted
 from likelier.dependence.joint import Joint
 from likelier.sampling.survey import plain
@@ -24,6 +24,7 @@ def joint(
     counts: str | None = None,
     bins: int | None = None,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Joint:
     """The share of rows with each combination of the columns' values.
 
@@ -52,7 +53,7 @@ def joint(
                 rows.refuse(own < 0, 0, weight[0], "but cannot be below 0.")
             yield rows
 
-    with using(threads):
+    with using(threads, executor):
         reader = GroupedReader(table, names, weight)
         sums = reader.fold(lambda batches: code_weights(checked(batches)))
     groups = reader.groups(sums[0])

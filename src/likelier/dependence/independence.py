@@ -9,7 +9,7 @@ import polars as pl
 
 from likelier.core.errors import check_whole
 from likelier.core.result import Result
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.core.words import p_text, quoted
 from likelier.dependence.rao_scott import rao_scott
 from likelier.dependence.scores import SmoothTest, linear_test
@@ -59,6 +59,7 @@ def independence(
     level: float = 0.95,
     seed: int = 0,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Independence:
     """Test whether two columns are independent, among rows that are alike in those ``given``.
 
@@ -73,7 +74,7 @@ def independence(
     """
     normal_quantile(level)
     check_whole("seed", seed, 0)
-    with using(threads):
+    with using(threads, executor):
         table = opened(data, counts)
         if isinstance(table, Survey) and not as_names(given):
             return _under_design(table, x, y, level)

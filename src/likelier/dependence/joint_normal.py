@@ -84,7 +84,7 @@ class JointNormal(Result):
                     mean += gap * count / total
             return total, mean, squares
 
-        total, mean, squares = reader.fold(moments)
+        total, mean, squares = reader.stream(moments)
         notes = [*reader.groups(np.array([total])).notes, f"Fitted to {counted(total, 'row')}."]
         return cls(dict(zip(reader.columns, mean, strict=True)), squares / total, notes)
 

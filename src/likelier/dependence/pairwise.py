@@ -10,7 +10,7 @@ from likelier.core import limits
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_chance
 from likelier.core.result import Result
-from likelier.core.threads import spread, using
+from likelier.core.threads import Workers, spread, using
 from likelier.core.words import counted, figure, listed, percent
 from likelier.dependence.pair_kernels import PACK
 from likelier.dependence.pair_tables import FIGURES, pair_figures
@@ -46,6 +46,7 @@ def pairwise(
     counts: str | None = None,
     alpha: float = 0.05,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Pairs:
     """How strongly each pair of columns goes together, over the rows that have both.
 
@@ -60,7 +61,7 @@ def pairwise(
     (1.0, 0.0, True)
     """
     check_chance("alpha", alpha, 0.05)
-    with using(threads):
+    with using(threads, executor):
         source = plain(data, "The search of all pairs")
         cases = read_cases(source, as_names(against), counts, others=columns or None, ignore=ignore)
         variables, weights, notes = cases.variables, cases.weights, list(cases.notes)

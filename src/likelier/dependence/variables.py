@@ -1,12 +1,13 @@
 """Columns in memory, as levels and as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from likelier.core import threads
 from likelier.core.arrays import Codes, Flags, Floats, Ints, frozen, kernel_input
@@ -15,13 +16,13 @@ from likelier.core.words import counted, listed, quoted
 from likelier.summaries.bins import find_edges, range_text
 from likelier.summaries.groups import named_groups
 from likelier.summaries.kernels import count_codes, find_bins, recode
-from likelier.summaries.sample import affordable_rows, bounded_sample
+from likelier.summaries.sample import affordable_rows, sample_rows
 from likelier.tables.columns import dictionary, frequencies, numbers
 from likelier.tables.identifiers import identifier_notes, is_identifier
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch
-from likelier.tables.table import Table
+from likelier.tables.part import Batch, stacked
+from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER, Wanted
 
 #: Numbers with at most so many values are levels as they are.
@@ -174,14 +175,17 @@ def read_cases(
     wanted: dict[str, Wanted] = dict.fromkeys([*names, *rest], "infer")
     wanted |= {counts: NUMBER} if counts else {}
     most = affordable_rows(len(wanted))
-    batch, total = table.stream(
-        lambda own: bounded_sample((b.only(wanted) for b in own), most, 0), wanted
+    batch, total = sample_rows(table, wanted, most)
+    weights = None if counts is None else frequencies(batch, counts)
+    exact = (
+        None if total <= most or rest else _combinations(table, wanted, names, counts, batch, most)
     )
-    notes, weights = list(table.notes), None
-    if total > most:
+    notes = list(table.notes)
+    if exact is not None:
+        batch, weights = exact
+    elif total > most:
         notes.append(f"Used a uniform sample of {most:,} of the {total:,} rows.")
-    if counts is not None:
-        weights = frequencies(batch, counts)
+    if weights is not None:
         batch, weights = batch.where(weights > 0), weights[weights > 0]
     if not batch.frame.height:
         raise LikelierError(f"There are no rows in {table.name}.")
@@ -197,6 +201,38 @@ def read_cases(
     return Cases(
         [own for own, _ in made], weights, notes + [note for _, own in made for note in own]
     )
+
+
+def _combinations(
+    table: Table,
+    wanted: Mapping[str, Wanted],
+    names: list[str],
+    counts: str | None,
+    sample: Batch,
+    most: int,
+) -> tuple[Batch, Floats] | None:
+    """Each distinct row with its count in all the table, where a sample shows that they are few."""
+    if (
+        any(sample.types[name].kind == "other" for name in names)
+        or 20 * sample.frame[names].n_unique() > most
+    ):
+        return None
+    weight = "+".join(["", *names])
+
+    def summed(frames: Iterator[pl.DataFrame]) -> pl.DataFrame:
+        return reduce(lambda *both: totals(stacked(both)), frames)
+
+    def totals(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.group_by(cs.by_name(names), maintain_order=True).sum()
+
+    def count(batch: Batch) -> pl.DataFrame:
+        each = np.ones(batch.frame.height) if counts is None else frequencies(batch, counts)
+        return totals(batch.frame[names].hstack([pl.Series(weight, each)]))
+
+    found = table.fold(lambda batches: summed(mapped(count, batches)), summed, wanted)
+    return Batch(found[names], sample.source, range(found.height), sample.types), found[
+        weight
+    ].to_numpy()
 
 
 def _variable(batch: Batch, name: str) -> tuple[Variable, list[str]]:

@@ -10,7 +10,7 @@ import polars as pl
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
 from likelier.estimation.beliefs.normal import NormalInverseGamma
@@ -85,6 +85,7 @@ def compare(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Comparison:
     """Compare the rate of a value, or the mean of a column, between groups.
 
@@ -114,7 +115,7 @@ def compare(
         raise LikelierError(
             f"Name the column of the groups to compare, as in {option('by', 'variant')}."
         )
-    with using(threads):
+    with using(threads, executor):
         design = PlainDesign(opened(data, counts), counts)
         is_rate = value is not None or trials or holds_labels(design.table, column)
         if isinstance(design.table, Survey):

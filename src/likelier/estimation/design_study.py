@@ -53,7 +53,7 @@ class Population:
                 values += numbers(lot.batch, [column])
             return counting, kept, values
 
-        counting, kept, values = table.stream(read, wanted_by(plan) | {column: NUMBER})
+        counting, kept, values = table.stream(read, wanted_by(plan) | {column: NUMBER}, whole=True)
         self._census, self.values = counting.finished(table), np.concatenate(values)
         self._cells = self._census.cells[np.concatenate([lot.codes for lot in kept])]
         self._sizes = kernel_input(np.concatenate([lot.sizes for lot in kept]))

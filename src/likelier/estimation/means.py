@@ -8,7 +8,7 @@ from scipy import special
 from likelier.core.arrays import Floats
 from likelier.core.errors import check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.estimation import surveyed
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
@@ -45,6 +45,7 @@ def mean(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Result:
     """The mean of a column, with ``estimate``, ``se``, ``low``, ``high`` and ``n`` for each group.
 
@@ -62,7 +63,7 @@ def mean(
     >>> print(mean({"x": [2, 4, 4, 5, 7, 8]}, "x").answer)
     The mean of x is 5 (95% interval 2.7 to 7.3), from 6 rows.
     """
-    with using(threads):
+    with using(threads, executor):
         if isinstance(table := opened(data, counts), Survey):
             found = table.domains(by, [column])
             spread = found.mean(*found.values)
@@ -80,6 +81,7 @@ def total(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Result:
     """The total of a column, in the population if the data are a ``Survey``. Of a plain table it is
     the sum of the rows, and the interval is for the expected sum of as many again. See ``mean``.
@@ -89,7 +91,7 @@ def total(
     >>> total({"x": [2, 4, 4, 5, 7, 8]}, "x").estimate
     30.0
     """
-    with using(threads):
+    with using(threads, executor):
         if isinstance(table := opened(data, counts), Survey):
             found = table.domains(by, [column])
             spread = found.total(*found.values)
@@ -123,6 +125,7 @@ def ratio(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Result:
     """The ratio of two columns' totals, over the rows that have both. See ``mean``.
 
@@ -134,7 +137,7 @@ def ratio(
     >>> ratio({"sales": [30, 10, 20], "visits": [5, 1, 4]}, "sales", "visits").estimate
     6.0
     """
-    with using(threads):
+    with using(threads, executor):
         if isinstance(table := opened(data, counts), Survey):
             found = table.domains(by, [numerator, denominator])
             spread = found.ratio(*found.values)
@@ -184,6 +187,7 @@ def variance(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Result:
     """The variance of a column, with the divisor n - 1, and its square root as ``sd``.
 
@@ -195,7 +199,7 @@ def variance(
     1.0
     """
     check_choice("method", method, _VARIANCE_METHODS)
-    with using(threads):
+    with using(threads, executor):
         if isinstance(table := opened(data, counts), Survey):
             check_choice("With a design, method", method, ["robust"])
             found = table.domains(by, [column])

@@ -13,7 +13,7 @@ from likelier.core import limits
 from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
 from likelier.estimation.intervals import normal_quantile, wilson
@@ -305,6 +305,7 @@ def proportion(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Result:
     """The share of rows with a value: ``estimate``, ``se``, ``low``, ``high``, ``n`` and ``count``.
 
@@ -328,7 +329,7 @@ def proportion(
     """
     if prior is not None and method is not None:
         raise LikelierError("A prior has its own interval. Give prior or method, not both.")
-    with using(threads):
+    with using(threads, executor):
         if isinstance(table := opened(data, counts), Survey):
             refuse_with_design(prior, trials)
             method = {None: "beta", "exact": "beta", "t": "mean"}.get(method, str(method))

@@ -8,7 +8,7 @@ import polars as pl
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import counted
-from likelier.decision.rule import summary
+from likelier.decision.decisions import STEPS, Decisions, Digest
 from likelier.render import charts
 from likelier.render.charts import ROWS, Axis
 from likelier.render.models import waterfall
@@ -19,28 +19,30 @@ _DECISIONS, _EVIDENCE = {"action", "expected_loss"}, {"row", "term", "value", "c
 
 
 def _verdicts(table: pl.DataFrame, name: str, chances: list[str]) -> Iterator[Picture]:
-    counts = table[name].value_counts().sort(["count", name], descending=[True, False])[:ROWS]
-    chart = charts.bars(counts[name].to_list(), counts["count"], Axis("cases", "count"))
-    yield Picture(
-        "actions", f"Cases by {name}", chart, some(ROWS, table[name].n_unique(), "in all")
+    """A row stands for its ``count`` of cases."""
+    counts = (
+        table.group_by(name).agg(pl.sum("count")).sort(["count", name], descending=[True, False])
     )
-    if 0 < len(chances) <= 2:
-        chance, edges = min(chances, key=lambda own: table[own].sum()), np.linspace(0, 1, 41)
-        series = {}
+    chart = charts.bars(
+        counts[name][:ROWS].to_list(), counts["count"][:ROWS], Axis("cases", "count")
+    )
+    yield Picture("actions", f"Cases by {name}", chart, some(ROWS, counts.height, "in all"))
+    if chances:
+        chance = min(chances, key=lambda own: (table[own] * table["count"]).sum())
+        series, edges = {}, np.linspace(0, 1, STEPS + 1)
         for own in sorted(counts[name][:6]):
-            heights = np.histogram(table[chance].filter(table[name] == own), edges)[0]
+            rows = table.filter(table[name] == own)
+            heights = np.histogram(rows[chance], edges, weights=rows["count"])[0]
             series[own] = np.r_[0, edges], np.r_[0, heights, 0]
         across = Axis(f"probability of {chance.removeprefix('p_')}", "share")
-        yield Picture(
-            "probabilities",
-            f"Probability and {name}",
-            charts.lines(series, across, Axis("cases", "count"), steps=6),
-        )
+        chart = charts.lines(series, across, Axis("cases", "count"), steps=6)
+        yield Picture("probabilities", f"Probability and {name}", chart)
 
 
-def _decisions(table: pl.DataFrame, _: Given) -> Iterator[Picture]:
-    own = table.columns[table.get_column_index("expected_loss") :]
-    yield from _verdicts(table, "action", [name for name in own if name.startswith("p_")])
+@pictures.register
+def _decisions(result: Decisions, _: Given) -> Iterator[Picture]:
+    if result.spread.height:
+        yield from _verdicts(result.spread, "action", result.spread.columns[1:-1])
 
 
 def _cases(table: pl.DataFrame, given: Given) -> Iterator[Picture]:
@@ -86,10 +88,13 @@ def _store(table: pl.DataFrame, _: Given) -> Iterator[Picture]:
 
 
 _BY_COLUMNS: list[tuple[set[str], Callable[[pl.DataFrame, Given], Iterator[Picture]]]] = [
-    (_DECISIONS, _decisions),
+    (_DECISIONS, lambda table, given: _decisions(Digest.of(table).result([]), given)),
     (_EVIDENCE, _cases),
     ({"action", "class", "low", "high"}, _thresholds),
-    ({"verdict", "p_spam"}, lambda table, _: _verdicts(table, "verdict", ["p_spam"])),
+    (
+        {"verdict", "p_spam"},
+        lambda table, _: _verdicts(table.with_columns(count=1), "verdict", ["p_spam"]),
+    ),
     (
         {"token", "evidence"},
         _bars("The telling words", "token", "evidence", Axis("times the odds of spam", "ratio")),
@@ -124,7 +129,7 @@ def _result(result: Result, given: Given) -> Iterator[Picture]:
 def _frame_in_words(table: pl.DataFrame) -> Result:
     answer = f"A table of {counted(table.height, 'row')}."
     if set(table.columns) >= _DECISIONS:
-        answer = summary(table)
+        answer = Digest.of(table).result([]).answer
     elif set(table.columns) >= _EVIDENCE and table.height:
         answer = f"The evidence on {counted(table['row'].n_unique(), 'case')}, term by term."
     return Result(answer, table, ())

@@ -14,7 +14,7 @@ from likelier.core.errors import LikelierError
 from likelier.decision.loss import REFER
 from likelier.render.picture import Chart, Given, Picture
 from likelier.render.style import COLOURS, label, labels, legend, scale
-from likelier.summaries.sample import bounded_sample
+from likelier.summaries.sample import sample_rows
 from likelier.tables.names import Columns, as_names
 from likelier.tables.table import scan
 
@@ -26,7 +26,7 @@ def some_cases(model: Model, given: Given) -> pl.DataFrame:
     table = scan(given.data)
     names, wanted = model.reading(table)
     wanted = model.policy(given.loss).wanted(table) | wanted
-    sample, _ = table.stream(lambda batches: bounded_sample(batches, _CASES, 0), wanted)
+    sample, _ = sample_rows(table, wanted, _CASES)
     return sample.frame[list(wanted)].rename(dict(zip(names, model.features, strict=True)))
 
 

@@ -1,6 +1,6 @@
 """One pass over a population: how many rows each stratum and cluster has, and how large they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ from likelier.core.arrays import Codes, Floats, Ints, floats, kernel_input
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, figure, listed, quoted
 from likelier.sampling.plan import Plan
-from likelier.summaries.groups import UNWEIGHTED, Coder, named_groups
+from likelier.summaries.coding import Coder
+from likelier.summaries.groups import UNWEIGHTED, by_code, named_groups
 from likelier.summaries.powers import Adder, Powers
 from likelier.tables.columns import numbers
 from likelier.tables.part import Batch
@@ -32,8 +33,8 @@ def wanted_by(plan: Plan) -> dict[str, Wanted]:
     return dict.fromkeys(filter(None, [plan.size, plan.column]), NUMBER)
 
 
-def coder_of(plan: Plan) -> Coder:
-    return Coder(list(dict.fromkeys([*plan.strata, *plan.clusters])))
+def coder_of(plan: Plan, seen: Sequence[pl.DataFrame] = ()) -> Coder:
+    return Coder(list(dict.fromkeys([*plan.strata, *plan.clusters])), seen)
 
 
 def lots(plan: Plan, coder: Coder, batches: Iterator[Batch]) -> Iterator[Lot]:
@@ -80,7 +81,8 @@ class Counting:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self.coder = plan, coder_of(plan)
-        self.rows, self._sizes, self._powers = np.zeros(0), np.zeros(0), Adder(1, 3)
+        self.rows, self._sizes, self._adder = np.zeros(0), np.zeros(0), Adder(1, 3)
+        self._merged: Powers | None = None
         self._largest = [(np.zeros(0, dtype=np.uint32), np.zeros(0))]
         self._held, self._room = 0, 100_000
         #: The row in which each code first appears.
@@ -95,16 +97,36 @@ class Counting:
         if plan.size:
             np.add.at(self._sizes, lot.codes, lot.sizes)
             if not (plan.clusters or plan.replace):
-                self._hold(lot)
+                self._hold(lot.codes, lot.sizes)
         if plan.column:
             (values,) = numbers(lot.batch, [plan.column])
             known = np.isfinite(values)
-            self._powers.add(lot.codes[known], [kernel_input(values[known])], UNWEIGHTED, size)
+            self._adder.add(lot.codes[known], [kernel_input(values[known])], UNWEIGHTED, size)
 
-    def _hold(self, lot: Lot) -> None:
+    @property
+    def _powers(self) -> Powers:
+        return self._merged or Powers(*self._adder.arrays)
+
+    def absorb(self, later: Counting) -> Codes:
+        """Take in a later partition's counts, and give our code for each of its own."""
+        known, codes = len(self.rows), self.coder.absorb(later.coder.seen)
+        if len(later.rows):
+            sums = by_code(
+                (self.rows, self._sizes), (later.rows, later._sizes), codes, self.coder.size
+            )
+            self.rows, self._sizes = sums
+            firsts = np.concatenate(later._firsts)
+            self._firsts.append(firsts[codes[: len(firsts)] >= known])
+            for own, sizes in later._largest:
+                self._hold(codes[own], sizes)
+            if self._plan.column:
+                self._merged = self._powers.merged(later._powers, codes, self.coder.size)
+        return codes
+
+    def _hold(self, codes: Codes, sizes: Floats) -> None:
         """No more than n of a stratum's rows can be certain, and those are its largest."""
-        self._largest.append((lot.codes, lot.sizes))
-        self._held += len(lot.codes)
+        self._largest.append((codes, sizes))
+        self._held += len(codes)
         if self._held > self._room and (n := self._plan.n):
             codes, sizes = map(np.concatenate, zip(*self._largest, strict=True))
             rank = pl.col("size").rank("ordinal", descending=True).over("code")
@@ -119,7 +141,7 @@ class Counting:
         """The standard deviation of the plan's column in groups of codes."""
         if not self._plan.column:
             return None
-        n, _, squares, _ = Powers(*self._powers.arrays).pooled(groups, count).sums
+        n, _, squares, _ = self._powers.pooled(groups, count).sums
         return _sds(n, squares)
 
     def finished(self, table: Table) -> Census:
@@ -141,7 +163,7 @@ class Counting:
         sds = self.spreads(strata, owners[-1] + 1)
         if sds is not None and plan.clusters:  # It is the clusters' totals that vary.
             totals, n = (
-                np.bincount(cells, Powers(*self._powers.arrays).totals[0]),
+                np.bincount(cells, self._powers.totals[0]),
                 np.bincount(owners),
             )
             gaps = totals - (np.bincount(owners, totals) / n)[owners]

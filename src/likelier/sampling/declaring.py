@@ -26,7 +26,7 @@ class Layout:
     ) -> None:
         self.strata, self.clusters = list(strata), list(clusters)
         reader = GroupedReader(table, [*strata, *clusters], list(dict.fromkeys(numbers)))
-        self._batches: list[Rows] = reader.fold(held)
+        self._batches: list[Rows] = reader.stream(held)
         for rows in self._batches:
             if rows.kept is not None:
                 _refuse_blank(rows.batch.place(int(rows.kept.argmin())), reader.columns)

@@ -33,7 +33,7 @@ class Domains:
         cls, table: Table, design: Design, by: Named, columns: list[str], labels: Sequence[str] = ()
     ) -> Self:
         reader = GroupedReader(table, by, columns, labels=labels)
-        batches = reader.fold(held)
+        batches = reader.stream(held)
         groups = reader.groups(Segments.uses(batches))
         inside = np.concatenate(
             [np.ones(len(own.codes), np.bool_) if own.kept is None else own.kept for own in batches]

@@ -9,15 +9,15 @@ import polars as pl
 
 from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError, check_whole
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.sampling.carrying import as_columns
 from likelier.sampling.census import Census, Counting, coder_of, lots, wanted_by
 from likelier.sampling.plan import Plan
-from likelier.sampling.reservoir import Reservoir, safe_limits
+from likelier.sampling.reservoir import Reservoir
 from likelier.sampling.selection import Picker, Scheme
 from likelier.sampling.survey import Survey, plain
 from likelier.summaries.groups import UNWEIGHTED
-from likelier.summaries.sample import generator, random_keys
+from likelier.summaries.sample import generator, random_keys, safe_limits
 from likelier.tables.names import Named
 from likelier.tables.part import Batch, joined
 from likelier.tables.table import Data, Table
@@ -48,6 +48,7 @@ def sample(
     min_size: float | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Survey:
     """Draw a sample that knows its design. Memory follows the sample, not the table.
 
@@ -85,7 +86,7 @@ def sample(
         min_size=min_size,
     )  # fmt: skip
     check_whole("seed", seed := secrets.randbelow(10**9) if seed is None else seed, 0)
-    with using(threads):
+    with using(threads, executor):
         simple = method == "simple" and not (plan.replace or plan.clusters or plan.size)
         taken = (_in_one_pass if simple else _in_two_passes)(table, plan, int(seed))
         facts = {"method": method, "seed": seed} | ({"replace": "yes"} if replace else {})
@@ -105,19 +106,31 @@ def take_census(
             counting.add(lot)
             if held is not None:
                 held.add(lot, counting)
+        if held is not None:
+            held.tighten(counting)
         return counting, held
 
-    counting, held = table.stream(count, wanted_by(plan))
+    def merge(parts: Iterator[tuple[Counting, Any]]) -> tuple[Counting, Any]:
+        counting, held = next(parts)
+        for later, rows in parts:
+            codes = counting.absorb(later)
+            if held is not None:
+                held.absorb(rows, codes, counting)
+        return counting, held
+
+    counting, held = table.fold(count, merge, wanted_by(plan), whole=True)
     return counting.finished(table), counting, held
 
 
 def _in_one_pass(table: Table, plan: Plan, seed: int) -> _Taken:
-    census, _, reservoir = take_census(table, plan, lambda: Reservoir(plan, seed))
+    rows = table.rows
+    census, counting, reservoir = take_census(table, plan, lambda: Reservoir(plan, seed, rows))
     scheme = Scheme(plan, census)
     wanted = scheme.quota.wanted
     if (found := reservoir.smallest(census, wanted)) is None:
         limits = safe_limits(floats(wanted), floats(census.rows))[census.cells]
-        census, _, reservoir = take_census(table, plan, lambda: Reservoir(plan, seed, limits))
+        final = counting.coder, limits
+        census, _, reservoir = take_census(table, plan, lambda: Reservoir(plan, seed, rows, final))
         if len(census.rows) != len(wanted) or (found := reservoir.smallest(census, wanted)) is None:
             raise _changed(table)
     batch, positions, cells = found
@@ -125,6 +138,7 @@ def _in_one_pass(table: Table, plan: Plan, seed: int) -> _Taken:
 
 
 def _in_two_passes(table: Table, plan: Plan, seed: int) -> _Taken:
+    """Whether a row is picked depends on all before it, so the second pass is never split."""
     census, counting, _ = take_census(table, plan)
     scheme, random = Scheme(plan, census), generator(seed, stream=1)
     quota, points = scheme.rows_quota(random), scheme.points(random)
@@ -147,7 +161,7 @@ def _in_two_passes(table: Table, plan: Plan, seed: int) -> _Taken:
         parts, *marks = zip(*found, strict=True)
         return joined(parts), list(map(np.concatenate, marks))
 
-    batch, (positions, cells, hits, sizes) = table.stream(pick, wanted_by(plan))
+    batch, (positions, cells, hits, sizes) = table.stream(pick, wanted_by(plan), whole=True)
     rows, kept = table.typed(batch, wanted_by(plan)), hits < drawn
     if not kept.all():
         probed = np.flatnonzero(~kept)[np.argsort(hits[~kept])]

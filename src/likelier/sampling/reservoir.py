@@ -6,26 +6,24 @@ leaves a wide margin. Should that prove too few, a second pass takes the same ro
 
 import numpy as np
 
-from likelier.core.arrays import Floats, Ints, floats, offsets_of
+from likelier.core.arrays import Codes, Floats, Ints, offsets_of
 from likelier.sampling.allocation import LEAST, bounded, shares_of
 from likelier.sampling.census import Census, Counting, Lot
 from likelier.sampling.plan import Plan
-from likelier.summaries.sample import random_keys
+from likelier.summaries.coding import Coder
+from likelier.summaries.sample import random_keys, safe_limits
 from likelier.tables.part import Batch, joined
 
 _SPARE_ROWS = 20_000
 
 
-def safe_limits(wanted: Floats, rows: Floats) -> Floats:
-    """Keys under these are too few less than once in a billion times."""
-    return floats((wanted + 7 * np.sqrt(wanted) + 25) / np.maximum(rows, 1))
-
-
 class Reservoir:
-    def __init__(self, plan: Plan, seed: int, limits: Floats | None = None) -> None:
-        """``limits``, by code, are final."""
-        self._plan, self._seed, self._fixed = plan, seed, limits is not None
-        self._limits = np.zeros(0) if limits is None else limits
+    def __init__(
+        self, plan: Plan, seed: int, rows: int, final: tuple[Coder, Floats] | None = None
+    ) -> None:
+        """The table has about so many ``rows``. ``final`` has limits by the codes of an earlier pass."""
+        self._plan, self._seed, self._rows, self._final = plan, seed, rows, final
+        self._limits = np.zeros(0)
         self._batches: list[Batch] = []
         self._marks: list[tuple[Ints, Floats, Ints]] = []
         self._held, self._room = 0, _SPARE_ROWS
@@ -33,20 +31,41 @@ class Reservoir:
     def add(self, lot: Lot, counting: Counting) -> None:
         batch, keys = lot.batch, random_keys(self._seed, lot.batch.start, len(lot.codes))
         if (more := counting.coder.size - len(self._limits)) > 0:
-            self._limits = np.pad(self._limits, (0, more), constant_values=1)
+            new = np.ones(more)
+            if self._final is not None:
+                coder, limits = self._final
+                new = np.append(limits, 1).take(coder.absorb(counting.coder.seen[-1:]), mode="clip")
+            self._limits = np.append(self._limits, new)
         rows = np.flatnonzero(keys < self._limits.max(initial=1e-300))
         rows = rows[keys[rows] < self._limits[lot.codes[rows]]]
-        if self._held + len(rows) > self._room and not self._fixed:
-            self._tighten(counting)
+        if self._held + len(rows) > self._room:
+            self.tighten(counting)
             rows = rows[keys[rows] < self._limits[lot.codes[rows]]]
             self._room = 2 * (self._held + len(rows)) + _SPARE_ROWS
         self._batches.append(batch.take(rows))
         self._marks.append((lot.codes[rows].astype(np.int64), keys[rows], batch.start + rows))
         self._held += len(rows)
 
-    def _tighten(self, counting: Counting) -> None:
+    def absorb(self, later: Reservoir, codes: Codes, counting: Counting) -> None:
+        """Take in a later partition's rows, once ``counting`` has taken in its counts."""
+        self._limits = np.pad(
+            self._limits, (0, len(counting.rows) - len(self._limits)), constant_values=1
+        )
+        self._limits[codes] = np.minimum(self._limits[codes], later._limits)
+        self._batches += later._batches
+        self._marks += [(codes[own].astype(np.int64), keys, at) for own, keys, at in later._marks]
+        self._held += later._held
+        if self._held > self._room:
+            self.tighten(counting)
+            self._room = 2 * self._held + _SPARE_ROWS
+
+    def tighten(self, counting: Counting) -> None:
         plan, rows = self._plan, counting.rows
-        total = plan.n or (plan.fraction or 0) * rows.sum()
+        if self._final is not None or not rows.any():
+            return
+        total = float(plan.n or (plan.fraction or 0) * rows.sum())
+        if plan.n and plan.rule == "proportional" and self._rows:
+            total *= min(1.03 * rows.sum() / self._rows, 1)
         if plan.rule is None:
             wanted = np.full(len(rows), plan.most_stated)
         else:

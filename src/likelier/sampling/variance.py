@@ -14,7 +14,7 @@ from likelier.core import limits
 from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError
 from likelier.sampling.design import Design, Term
-from likelier.summaries.groups import Numbering
+from likelier.summaries.coding import Numbering
 
 _BLOCK_CELLS = 2**20
 

@@ -10,8 +10,8 @@ import polars as pl
 from likelier.core import threads
 from likelier.core.arrays import Codes, Flags, Floats, Ints, offsets_of
 from likelier.core.envelope import require
+from likelier.summaries.coding import Numbering
 from likelier.summaries.document_kernels import count_tokens
-from likelier.summaries.groups import Numbering
 from likelier.summaries.moments import ROUNDING
 from likelier.text.compiled import compiled
 from likelier.text.keys import keep_distinct, locate

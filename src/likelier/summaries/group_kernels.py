@@ -1,6 +1,6 @@
 """Kernels that number groups and add up their rows. Callers make room for every code."""
 
-from likelier.core.arrays import Codes, Floats, Ints
+from likelier.core.arrays import Codes, Flags, Floats, Ints
 from likelier.core.instructions import MIXER, at, prefetch
 from likelier.core.jit import bare_kernel, step
 
@@ -77,3 +77,24 @@ def scatter(codes: Codes, values: Floats, cursors: Ints, out: Floats) -> None:
     for row in range(len(codes)):
         out[at(cursors[codes[row]])] = values[row]
         cursors[codes[row]] += 1
+
+
+@bare_kernel
+def sift(
+    codes: Codes, values: Floats, weights: Floats, edges: Floats, wanted: Flags, counts: Floats,
+    keep: Flags,
+) -> None:  # fmt: skip
+    """Each code has sorted edges, with gaps around them. Mark the rows in the ``wanted`` gaps, and count
+    the others: gap ``k``, below edge ``k``, in cell ``2k``, and that edge itself in cell ``2k + 1``."""
+    for row in range(len(codes)):
+        code, value, low, high = codes[row], values[row], 0, edges.shape[1]
+        while low < high:
+            middle = (low + high) // 2
+            if edges[code, middle] < value:
+                low = middle + 1
+            else:
+                high = middle
+        on_edge = low < edges.shape[1] and edges[code, low] == value
+        keep[row] = wanted[code, low] and not on_edge
+        if not keep[row]:
+            counts[2 * low + on_edge, code] += weights[row] if len(weights) else 1.0

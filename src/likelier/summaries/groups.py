@@ -1,24 +1,27 @@
 """Rows in groups: reading them with their numbers, and naming the groups once all are known."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from likelier.core.arrays import Codes, Flags, Floats, Ints, frozen, kernel_input
+from likelier.core.arrays import Codes, Flags, Floats, Ints, kernel_input
 from likelier.core.errors import LikelierError
 from likelier.core.words import counted, listed, quoted
-from likelier.summaries.group_kernels import number_keys
+from likelier.summaries.coding import Coder
 from likelier.tables.columns import dictionary, frequencies, numbers
 from likelier.tables.labels import is_blank, same_label, united
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch, stacked
+from likelier.tables.part import Batch
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER, ColumnType, Wanted, type_of
 
 #: Stands for weights that are all 1.
 UNWEIGHTED = kernel_input(np.empty(0))
+_NOWHERE = Batch(pl.DataFrame(), "", range(0))
 
 
 class Groups(NamedTuple):
@@ -65,99 +68,6 @@ def named_groups(keys: pl.DataFrame, uses: Floats) -> Groups:
     return Groups(pl.DataFrame([column[firsts[:-1]] for column in columns]), positions, notes)
 
 
-class Numbering:
-    """Numbers for whole-number keys, which hold from batch to batch."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._slots, self._rows = np.zeros((1024, 2), dtype=np.int64), np.empty(400, dtype=np.int64)
-
-    def __call__(self, keys: Ints) -> tuple[Codes, Ints]:
-        """Each key's number, and the rows where new ones first appear."""
-        out, row, before, keys = np.empty(len(keys), dtype=np.uint32), 0, self.count, frozen(keys)
-        while True:
-            row, self.count = number_keys(keys, row, self._slots, self._rows, self.count, out)
-            if row == len(keys):
-                return out, self._rows[before : self.count]
-            self._grow()
-
-    def _grow(self) -> None:
-        used = self._slots[self._slots[:, 1] > 0]
-        keys, unused = np.empty(self.count, dtype=np.int64), np.empty(self.count, dtype=np.uint32)
-        keys[used[:, 1] - 1] = used[:, 0]
-        self._slots = np.zeros((4 * len(self._slots), 2), dtype=np.int64)
-        number_keys(frozen(keys), 0, self._slots, np.empty(self.count, dtype=np.int64), 0, unused)
-        self._rows = np.resize(self._rows, 4 * len(self._rows))
-
-
-class Coder:
-    """Gives each distinct row of key columns a code, and remembers the rows."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = list(names)
-        # Polars forgets a dictionary that no column uses.
-        self._dictionaries = [
-            pl.Series(dtype=pl.Categorical(pl.Categories.random())) for _ in names
-        ]
-        self._seen: list[pl.DataFrame] = []
-        self._numberings: list[Numbering] = []
-        self._dtypes: list[pl.DataType] = []
-        self._source, self._first = "", 0
-        self.size = 0 if names else 1
-        #: Where in the last batch the new codes first appear.
-        self.fresh: Ints = np.zeros(0, dtype=np.int64)
-
-    def whole_numbers(self, batch: Batch) -> list[Ints]:
-        """The keys as numbers that are equal only where they are. Any thread may call this."""
-        found = []
-        for name, own in zip(self._names, self._dictionaries, strict=True):
-            column = batch.frame.get_column(name)
-            if (kind := type_of(column.dtype).kind) == "other" and column.dtype != pl.Time:
-                raise LikelierError(f"Column {quoted(name)} holds {column.dtype}, not labels.")
-            if column.dtype in (pl.String, pl.Decimal, pl.Int128, pl.UInt64) or kind == "empty":
-                column = column.cast(pl.String).cast(own.dtype)
-            if column.dtype.is_float():
-                found.append(column.cast(pl.Float64).to_numpy().view(np.int64))
-            else:
-                found.append(column.to_physical().cast(pl.Int64).fill_null(-(2**63)).to_numpy())
-        return found
-
-    def codes(self, batch: Batch, keys: list[Ints]) -> Codes:
-        if not keys:
-            return np.zeros(batch.frame.height, dtype=np.uint32)
-        if batch.source != self._source:  # Another file may give the same numbers another meaning.
-            dtypes = [batch.dtypes[name] for name in self._names]
-            if dtypes != self._dtypes:
-                self._numberings, self._first = (
-                    [Numbering() for _ in range(2 * len(keys))],
-                    self.size,
-                )
-            self._source, self._dtypes = batch.source, dtypes
-        numberings = iter(self._numberings)
-        codes, fresh = next(numberings)(keys[0])
-        for own in keys[1:]:
-            pairs = codes.astype(np.int64) << 32 | next(numberings)(own)[0]
-            codes, fresh = next(numberings)(pairs)
-        self.fresh = fresh
-        if len(fresh) or not self._seen:
-            rows = batch.frame[self._names][fresh]
-            rows = rows.cast({pl.Categorical: pl.String})
-            # By way of its digits, so that a 32-bit 0.1 is still 0.1.
-            self._seen.append(
-                rows.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
-            )
-            self.size += len(fresh)
-        return codes + np.uint32(self._first) if self._first else codes
-
-    @property
-    def keys(self) -> pl.DataFrame:
-        """By code."""
-        seen = self._seen
-        if any(own.schema != seen[0].schema for own in seen[1:]):
-            seen = [own.cast({pl.Enum: pl.String}) for own in seen]
-        return stacked(seen) if seen else pl.DataFrame()
-
-
 class Rows(NamedTuple):
     """Rows with no blank among their numbers."""
 
@@ -169,6 +79,16 @@ class Rows(NamedTuple):
     batch: Batch
     kept: Flags | None
 
+    @property
+    def positions(self) -> Ints:
+        return self.batch.positions if self.kept is None else self.batch.positions[self.kept]
+
+    def where(self, keep: Flags) -> Rows:
+        """Rows to hold, which no longer know where they came from."""
+        weights = kernel_input(self.weights[keep]) if len(self.weights) else UNWEIGHTED
+        values = [kernel_input(own[keep]) for own in self.values]
+        return Rows(self.codes[keep], values, weights, self.size, _NOWHERE, None)
+
     def refuse(self, wrong: Flags, column: int, name: str, cause: str) -> None:
         """Name the first of the ``wrong`` rows, if there is one."""
         if wrong.any():
@@ -177,6 +97,32 @@ class Rows(NamedTuple):
             raise LikelierError(
                 f"{place}: {quoted(name)} is {self.values[column][row]:.15g}, {cause}"
             )
+
+
+@dataclass
+class _Found:
+    coder: Coder
+    blanks: float = 0
+    in_days: Sequence[str] = ()
+
+
+def by_code(total: Any, later: Any, codes: Codes, size: int) -> Any:
+    """Merge a later partition's summary, given our code for each of its own, and how many we have.
+
+    It is sums with the codes last, a list of rows, a thing that merges itself, or several of these.
+    """
+    match later:
+        case np.ndarray():
+            total = np.pad(total, [*[(0, 0)] * (total.ndim - 1), (0, size - total.shape[-1])])
+            total[..., codes] += later
+            return total
+        case list():
+            return total + [rows._replace(codes=codes[rows.codes], size=size) for rows in later]
+        case dict():
+            return {name: by_code(total[name], own, codes, size) for name, own in later.items()}
+        case tuple():
+            return tuple(by_code(*pair, codes, size) for pair in zip(total, later, strict=True))
+    return total.merged(later, codes, size)
 
 
 class GroupedReader:
@@ -194,34 +140,73 @@ class GroupedReader:
         self.by = list(dict.fromkeys(table.find(name, "which by names") for name in as_names(by)))
         self.columns = [table.find(name) for name in columns]
         self._flags = {table.find(name): yes for name, yes in (flags or {}).items()}
-        self._units: dict[str, None] = {}
         self._keys = [*self.by, *labels]
         self._counts = None if counts is None else table.find(counts, "which counts names")
         if len(set(self._keys)) < len(self._keys):
             raise LikelierError(f"{listed(set(self.by) & set(labels))} cannot also be a group.")
-        self._coder, self._blanks = Coder(self._keys), 0.0
+        self._found = _Found(Coder(self._keys))
 
-    def fold[Answer](self, consume: Callable[[Iterator[Rows]], Answer]) -> Answer:
-        """As ``Table.stream``: ``consume`` may be called again, and must keep nothing."""
+    def for_workers(self) -> dict[str, object]:
+        return vars(self) | {"_found": None}
+
+    @property
+    def _wanted(self) -> dict[str, Wanted]:
         wanted: dict[str, Wanted] = dict.fromkeys(self._keys, "stored")
         wanted |= dict.fromkeys([*self.columns, *filter(None, [self._counts])], NUMBER)
         for name, yes in self._flags.items():
             wanted[name] = ColumnType("boolean") if yes is None else "stored"
-        return self.table.stream(lambda batches: consume(self._rows(batches)), wanted)
+        return wanted
 
-    def _rows(self, batches: Iterator[Batch]) -> Iterator[Rows]:
-        self._coder, self._blanks = Coder(self._keys), 0.0
-        for keys, rows in mapped(self._prepared, batches):
-            codes = self._coder.codes(rows.batch, keys)
+    def stream[Answer](self, consume: Callable[[Iterator[Rows]], Answer]) -> Answer:
+        """As ``Table.stream``."""
+
+        def read(batches: Iterator[Batch]) -> Answer:
+            self._found = _Found(Coder(self._keys))
+            return consume(self._rows(batches, self._found))
+
+        return self.table.stream(read, self._wanted)
+
+    def fold[Summary](
+        self, summarise: Callable[[Iterator[Rows]], Summary], *, again: bool = False
+    ) -> Summary:
+        """As ``Table.fold``, for a summary that ``by_code`` merges. ``again`` keeps the last codes."""
+        seen, size = self._found.coder.seen if again else [], self._found.coder.size
+
+        def read(batches: Iterator[Batch]) -> tuple[Summary, _Found]:
+            def known(rows: Rows) -> Rows:
+                if again and rows.size > size:
+                    raise LikelierError(f"{self.table.name} is changing while it is read.")
+                return rows
+
+            found = _Found(Coder(self._keys, seen))
+            return summarise(map(known, self._rows(batches, found))), found
+
+        def merge(parts: Iterator[tuple[Summary, _Found]]) -> Summary:
+            total, found = next(parts)
+            for summary, later in parts:
+                codes = found.coder.absorb(later.coder.seen)
+                total, found.blanks = (
+                    by_code(total, summary, codes, found.coder.size),
+                    found.blanks + later.blanks,
+                )
+            self._found = found
+            return total
+
+        return self.table.fold(read, merge, self._wanted)
+
+    def _rows(self, batches: Iterator[Batch], found: _Found) -> Iterator[Rows]:
+        for keys, rows in mapped(partial(self._prepared, found.coder), batches):
+            rows = rows._replace(codes=found.coder.codes(rows.batch, keys), size=found.coder.size)
+            found.in_days = [
+                name for name in self.columns if rows.batch.dtypes[name] == pl.Duration
+            ]
             if (kept := rows.kept) is not None:
                 blank = rows.weights[~kept].sum() if len(rows.weights) else np.count_nonzero(~kept)
-                self._blanks += float(blank)
-                weights = kernel_input(rows.weights[kept]) if len(rows.weights) else UNWEIGHTED
-                values, codes = [kernel_input(own[kept]) for own in rows.values], codes[kept]
-                rows = rows._replace(values=values, weights=weights)
-            yield rows._replace(codes=codes, size=self._coder.size)
+                found.blanks += float(blank)
+                rows = rows.where(kept)._replace(batch=rows.batch, kept=kept)
+            yield rows
 
-    def _prepared(self, batch: Batch) -> tuple[list[Ints], Rows]:
+    def _prepared(self, coder: Coder, batch: Batch) -> tuple[list[Ints], Rows]:
         weights, kept = UNWEIGHTED, None
         if self._counts is not None:
             weights = frequencies(batch, self._counts)
@@ -236,8 +221,6 @@ class GroupedReader:
                     for own in labels
                 ]
                 values[position] = kernel_input(np.array(marks)[codes])
-            elif batch.dtypes[name] == pl.Duration:
-                self._units[f"{quoted(name)} is counted in days."] = None
         rows = Rows(np.empty(0, dtype=np.uint32), values, weights, 0, batch, None)
         for position, (name, own) in enumerate(zip(self.columns, values, strict=True)):
             if not (finite := np.isfinite(own)).all():
@@ -245,16 +228,20 @@ class GroupedReader:
                     np.isinf(own), position, name, "which no estimate can take in. Mend it."
                 )
                 kept = finite if kept is None else kept & finite
-        return self._coder.whole_numbers(batch), rows._replace(kept=kept)
+        return coder.whole_numbers(batch), rows._replace(kept=kept)
 
     def groups(self, uses: Floats) -> Groups:
         """After a fold, given the weight of each code. With no rows left, it refuses."""
-        groups = named_groups(self._coder.keys, uses + 1)
+        groups = named_groups(self._found.coder.keys, uses + 1)
         unnamed, notes = (
             float(uses[groups.positions < 0].sum()),
-            [*self.table.notes, *self._units, *groups.notes],
+            [
+                *self.table.notes,
+                *(f"{quoted(name)} is counted in days." for name in self._found.in_days),
+                *groups.notes,
+            ],
         )
-        for count, names in (self._blanks, self.columns), (unnamed, self._keys):
+        for count, names in (self._found.blanks, self.columns), (unnamed, self._keys):
             if count:
                 notes.append(
                     f"Left out {counted(count, 'row')} with a blank in {listed(names, 'or')}."

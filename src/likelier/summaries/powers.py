@@ -81,6 +81,17 @@ class Powers:
                         view[power] += comb(power, lower) * shifts[power - lower - 1] * view[lower]
         return type(self)(origin, sums)
 
+    def merged(self, later: Powers, codes: Codes, size: int) -> Self:
+        """About each group's first origin, so that the totals of whole numbers stay exact."""
+        more = (0, size - self.origin.shape[-1])
+        origin, sums = (
+            np.pad(own, [*[(0, 0)] * (own.ndim - 1), more]) for own in (self.origin, self.sums)
+        )
+        known = type(self)(origin, sums).weight[codes] > 0
+        origin[:, codes] = np.where(known, origin[:, codes], later.origin)
+        sums[..., codes] += later.about(origin[:, codes]).sums
+        return type(self)(origin, sums)
+
     def pooled(self, positions: Ints, size: int) -> Self:
         """Merge groups into new ones, about their means. Those at -1 are dropped."""
         kept = np.flatnonzero((positions >= 0) & (self.weight > 0))

@@ -1,12 +1,19 @@
-"""A uniform sample of bounded size, which is the whole table until that is too large."""
+"""A uniform sample of bounded size, which is the whole table until that is too large.
 
-from collections.abc import Iterator
+It is the rows with the smallest random keys. A key depends only on the seed and the row's position,
+so any number of threads or workers arrive at the same rows.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from likelier.core import limits
-from likelier.core.arrays import Floats
+from likelier.core.arrays import Floats, Ints, floats
 from likelier.tables.part import Batch, joined
+from likelier.tables.table import Table, mapped
+from likelier.tables.types import Wanted
 
 
 def affordable_rows(cells_a_row: int) -> int:
@@ -20,27 +27,118 @@ def generator(seed: int, stream: int = 0, skip: int = 0) -> np.random.Generator:
 
 
 def random_keys(seed: int, start: int, count: int) -> Floats:
-    """One uniform number a row, which depends only on the seed and the row's position."""
     return generator(seed, skip=start).random(count)
 
 
-def bounded_sample(batches: Iterator[Batch], size: int, seed: int) -> tuple[Batch, int]:
-    """The ``size`` rows with the smallest keys, in their order, and how many there were in all."""
-    held: list[Batch] = []
-    keys: Floats = np.empty(0)
-    keyed = total = 0
+def keys_at(seed: int, positions: Ints) -> Floats:
+    """Of rising positions that lie close together, as those of one batch do."""
+    if not len(positions):
+        return np.empty(0)
+    keys = random_keys(seed, first := int(positions[0]), int(positions[-1]) - first + 1)
+    return keys if len(keys) == len(positions) else keys[positions - first]
 
-    def prune() -> None:
-        nonlocal held, keys, keyed
-        keys = np.concatenate([keys, random_keys(seed, keyed, total - keyed)])
-        keep = keys <= np.partition(keys, size - 1)[size - 1]
-        held, keys, keyed = [joined(held).where(keep)], keys[keep], total
 
-    for batch in batches:
-        held.append(batch)
-        total += batch.frame.height
-        if len(keys) + total - keyed > 1.5 * size:
-            prune()
-    if len(keys) + total - keyed > size:
-        prune()
-    return joined(held), total
+def safe_limits(wanted: Floats | float, rows: Floats | float) -> Floats:
+    """Keys under these are too few less than once in a billion times."""
+    return floats((wanted + 7 * np.sqrt(wanted) + 25) / np.maximum(rows, 1))
+
+
+class _Rows(Protocol):
+    def take(self, positions: Ints, /) -> Self: ...
+
+
+class Sample[Rows: _Rows]:
+    """The ``size`` rows with the smallest keys, of those under ``limit``, in pieces and in order."""
+
+    def __init__(self, size: int, limit: float = 1) -> None:
+        self._size, self.limit = size, limit
+        self.pieces: list[tuple[Rows, Floats]] = []
+        #: How many rows it was drawn from, and how many it has.
+        self.seen = self.held = 0
+
+    def under_limit(self, rows: Rows, keys: Floats) -> tuple[Rows, Floats]:
+        if self.limit >= 1 or len(kept := np.flatnonzero(keys < self.limit)) == len(keys):
+            return rows, keys
+        return rows.take(kept), keys[kept]
+
+    def add(self, pieces: list[tuple[Rows, Floats]], seen: int) -> None:
+        self.pieces += [
+            own for at, own in enumerate(pieces) if len(own[1]) or not (at or self.pieces)
+        ]
+        self.seen, self.held = self.seen + seen, self.held + sum(len(keys) for _, keys in pieces)
+        if self.held > 1.3 * self._size:
+            self.prune()
+
+    def prune(self) -> None:
+        if self.held > self._size:
+            keys = np.concatenate([keys for _, keys in self.pieces])
+            self.limit, self.held = float(np.partition(keys, self._size)[self._size]), self._size
+            for at, own in enumerate(self.pieces):
+                self.pieces[at] = self.under_limit(*own)
+
+    @property
+    def rows(self) -> list[Rows]:
+        return [rows for rows, _ in self.pieces]
+
+
+class Offer[Rows, Sums](NamedTuple):
+    """Of one batch: rows to draw from, their positions in the source, and sums over all of them."""
+
+    rows: Rows
+    positions: Ints
+    sums: Sums
+
+
+def sampled[Rows: _Rows, Sums](
+    table: Table,
+    wanted: Mapping[str, Wanted],
+    offer: Callable[[Batch], Offer[Rows, Sums]],
+    add: Callable[[Sums, Sums], Sums],
+    size: int,
+    seed: int,
+    *,
+    among: float | None = None,
+    fill: bool = True,
+) -> tuple[Sample[Rows], Sums]:
+    """A sample of what the batches offer, and their sums.
+
+    Only about ``size`` rows ever leave their partitions, given ``among`` how many they are drawn: by
+    default the table's rows. Should there prove to be far fewer, ``fill`` makes a second pass.
+    """
+    among = 0.97 * table.rows if among is None else among
+    limit = min(float(safe_limits(size, among)), 1)
+
+    def gathered(parts: Iterator[tuple[list[Any], int, Sums]], sample: Sample[Rows]) -> Sums:
+        pieces, seen, sums = next(parts)
+        sample.add(pieces, seen)
+        for pieces, seen, more in parts:
+            sample.add(pieces, seen)
+            sums = add(sums, more)
+        sample.prune()
+        return sums
+
+    def summarise(batches: Iterator[Batch]) -> tuple[list[Any], int, Sums]:
+        sample = Sample[Rows](size, limit)
+
+        def work(batch: Batch) -> tuple[list[Any], int, Sums]:
+            rows, positions, sums = offer(batch)
+            return [sample.under_limit(rows, keys_at(seed, positions))], len(positions), sums
+
+        sums = gathered(mapped(work, batches), sample)
+        return sample.pieces, sample.seen, sums
+
+    def merge(parts: Iterator[tuple[list[Any], int, Sums]]) -> tuple[Sample[Rows], Sums]:
+        return (sample := Sample[Rows](size, limit)), gathered(parts, sample)
+
+    sample, sums = table.fold(summarise, merge, wanted)
+    if fill and sample.held < min(size, sample.seen):
+        return sampled(table, wanted, offer, add, size, seed, among=sample.seen, fill=False)
+    return sample, sums
+
+
+def sample_rows(
+    table: Table, wanted: Mapping[str, Wanted], size: int, seed: int = 0
+) -> tuple[Batch, int]:
+    """At most ``size`` rows, and how many there are in all."""
+    sample, _ = sampled(table, wanted, lambda own: Offer(own, own.positions, 0), max, size, seed)
+    return joined(sample.rows), sample.seen

@@ -29,7 +29,7 @@ class Segments:
 
     @classmethod
     def read(cls, reader: GroupedReader) -> tuple[Self, Groups]:
-        batches = reader.fold(held)
+        batches = reader.stream(held)
         return cls.of(batches, groups := reader.groups(cls.uses(batches))), groups
 
     @staticmethod

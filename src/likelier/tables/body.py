@@ -21,10 +21,19 @@ _TOTAL = (
 )
 
 
-def table_rows(batches: Iterator[Batch], names: list[str], options: Options) -> Iterator[Batch]:
-    """The table proper: its named columns, without empty rows or a footer."""
-    held, alone = _body(next(batches), names), True
-    if options.skip_footer != 0:
+def table_rows(
+    batches: Iterator[Batch],
+    names: list[str],
+    options: Options,
+    top: bool = True,
+    bottom: bool = True,
+) -> Iterator[Batch]:
+    """The table proper: its named columns, without empty rows or a footer.
+
+    The batches may be a stretch of it, which lacks its ``top`` or ``bottom``.
+    """
+    held, alone = _body(next(batches), names), top
+    if top and options.skip_footer != 0:
         _check_subtotals(held)
     for batch in batches:
         batch = _body(batch, names)
@@ -33,6 +42,9 @@ def table_rows(batches: Iterator[Batch], names: list[str], options: Options) -> 
             held, alone = batch, False
         else:  # So the last batch holds all of any footer.
             held = joined([held, batch])
+    if not bottom:
+        yield held
+        return
     keep = max(held.frame.height - (options.skip_footer or 0), 0)
     last = Batch(held.frame.head(keep), held.source, held.rows[:keep])
     if options.skip_footer != 0:

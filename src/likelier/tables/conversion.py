@@ -15,7 +15,7 @@ from likelier.core.errors import LikelierError, option
 from likelier.core.words import quoted
 from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
 from likelier.tables.names import as_names
-from likelier.tables.part import Batch, Part, Restart
+from likelier.tables.part import Batch, Part, Restart, Snag
 from likelier.tables.readings import Reading, is_tidy, tidy
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, type_of
 
@@ -34,6 +34,11 @@ class _Column:
     guess: Guess = field(init=False)
     #: Whether the sample has needs that the quick form would not notice.
     fussy: bool = False
+
+    def for_workers(self) -> dict[str, object]:
+        """A worker only holds cells to the guess."""
+        context = replace(self.context, proven_decimal=str)
+        return {"context": context, "guess": self.guess, "fussy": self.fussy}
 
     def learn(self) -> None:
         cells = pl.concat([batch.frame.to_series() for batch in self.sample])
@@ -122,13 +127,35 @@ class _Proof:
         return self._mark
 
 
+@dataclass
+class Findings:
+    """What a pass over some rows found."""
+
+    #: The types of the source's first batch.
+    kinds: dict[str, ColumnType] | None = None
+    cases: int = 0
+    #: The columns of text that were typed; and of those whose guess failed, the cells that show it.
+    used: dict[str, None] = field(default_factory=dict)
+    refuted: dict[str, Batch] = field(default_factory=dict)
+
+    def absorb(self, later: Findings) -> None:
+        self.used |= later.used
+        self.refuted = later.refuted | self.refuted
+
+
 class Converter:
     """Types the wanted columns of one source, and remembers what it learns for the next pass."""
+
+    #: A worker's copy guesses nothing, since all partitions must be read alike.
+    _is_copy = False
 
     def __init__(self, options: Options) -> None:
         self._options = options
         self._missing = as_names(options.missing)
         self._columns: dict[tuple[str, Wanted], _Column | None] = {}
+
+    def for_workers(self) -> dict[str, object]:
+        return vars(self) | {"_is_copy": True}
 
     @property
     def notes(self) -> list[str]:
@@ -147,24 +174,29 @@ class Converter:
         }
         return stated | {name for name, want in wanted.items() if want in ("infer", "stored")}
 
-    def convert(
-        self, stored: Iterator[tuple[Part, Batch]], wanted: Mapping[str, Wanted]
-    ) -> Iterator[Batch]:
+    def typed(
+        self, stored: Iterator[tuple[Part, Batch]], wanted: Mapping[str, Wanted], findings: Findings,
+        start: int = 0,
+    ) -> Iterator[Batch]:  # fmt: skip
         """Typed batches, until a guess fails: then the rest is only searched for more failures."""
-        refuted: dict[str, _Column] = {}
-        used: dict[str, _Column] = {}
-        start, kinds = 0, None
         for part, batch in stored:
-            frame, types = self._convert(part, batch, wanted, used, refuted)
-            if not refuted:
-                kinds = kinds or types
-                if types != kinds:
-                    _check_alike(batch, kinds, types, wanted)
-                yield batch.typed(frame, types, start)
-            start += frame.height
-        for column in refuted.values():
-            column.relearn()
-        if refuted or any([column.conclude() for column in used.values()]):  # noqa: C419
+            frame, types = self._convert(part, batch, wanted, findings)
+            if not findings.refuted:
+                findings.kinds = findings.kinds or types
+                if types != findings.kinds:
+                    _check_alike(batch, findings.kinds, types, wanted)
+                yield batch.typed(frame, types, start + findings.cases)
+            findings.cases += frame.height
+
+    def conclude(
+        self, findings: Findings, wanted: Mapping[str, Wanted], *, is_all: bool = True
+    ) -> None:
+        """Learn from a pass, and start it again if need be. Only all rows can settle a doubt."""
+        used = {name: cast(_Column, self._columns[name, wanted[name]]) for name in findings.used}
+        for name, witnesses in findings.refuted.items():
+            used[name].sample.append(witnesses)
+            used[name].relearn()
+        if findings.refuted or (is_all and any([own.conclude() for own in used.values()])):  # noqa: C419
             raise Restart
 
     def with_plain_numbers(self, part: Part, cells: pl.DataFrame) -> pl.DataFrame:
@@ -191,8 +223,7 @@ class Converter:
         part: Part,
         batch: Batch,
         wanted: Mapping[str, Wanted],
-        used: dict[str, _Column],
-        refuted: dict[str, _Column],
+        findings: Findings,
     ) -> tuple[pl.DataFrame, dict[str, ColumnType]]:
         types, texts, changed = {}, {}, []
         decimal = _Proof(batch.frame)
@@ -203,25 +234,28 @@ class Converter:
             if types[name] is TEXT:
                 series = batch.frame.get_column(name)
                 if (name, want) not in self._columns:
+                    if self._is_copy:
+                        raise Snag("unmet")
                     settled = self._is_settled(part, series, dtype, want)
                     self._columns[name, want] = (
                         None if settled else self._meet(part, batch, series, want, decimal)
                     )
                 if column := self._columns[name, want]:
-                    texts[name] = used[name] = column
+                    texts[name], findings.used[name] = column, None
                     if dtype != pl.String:
                         changed.append(series.cast(pl.String))
             elif isinstance(want, ColumnType) and want.kind != types[name].kind:
                 _check_stored(batch, name, types[name], want)
         frame = batch.frame.with_columns(changed) if changed else batch.frame
         if texts:
-            pending = {name: column for name, column in texts.items() if name not in refuted}
+            pending = {
+                name: column for name, column in texts.items() if name not in findings.refuted
+            }
             values = self._quick(frame, pending)
             for name in pending.keys() - values.keys():
                 values[name], refuting = texts[name].thorough(frame[name])
                 if refuting.any():
-                    refuted[name] = texts[name]
-                    texts[name].sample.append(_witnesses(batch, frame[name], refuting))
+                    findings.refuted[name] = _witnesses(batch, frame[name], refuting)
             frame = pl.DataFrame([values.get(series.name, series) for series in frame])
             types |= {name: column.type for name, column in texts.items()}
         return frame, types

@@ -4,9 +4,12 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -14,12 +17,12 @@ from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
 from likelier.tables import part
-from likelier.tables.blocks import parsed_blocks
-from likelier.tables.body import extra_field, table_rows
+from likelier.tables.blocks import Parser, blocks, read_again, rows_in
+from likelier.tables.body import extra_field
 from likelier.tables.files import Decoded, File, undecodable
 from likelier.tables.header import TOP_ROWS, find_header
 from likelier.tables.inference import SURE_POINT
-from likelier.tables.part import Batch, Part, Restart, numbered
+from likelier.tables.part import Batch, Needs, Part, Snag
 from likelier.tables.types import Options
 
 # A comma comes last, since it also appears in numbers and prose.
@@ -32,7 +35,7 @@ _DECIMALS = re.compile(r"(?:(?:-?[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)?\n)
 
 
 def delimited(decoded: Decoded, options: Options) -> Part:
-    file, notes, bare_returns = decoded
+    file, notes, bare_returns, lines = decoded
     text = _Text(file, options, bare_returns)
     if (
         options.separator is None
@@ -42,7 +45,10 @@ def delimited(decoded: Decoded, options: Options) -> Part:
         words = _SEPARATORS.get(text.separator, repr(text.separator))
         notes = [*notes, f"Read {file.name} as separated by {words}."]
     notes = [*notes, *text.header.notes]
-    return Part(file.name, text.header.names, text.batches, False, text.separator, notes)
+    whole = Part(file.name, text.header.names, text.batches, False, text.separator, notes)
+    whole.rows, whole.mend = lines - text.header.rows, text.mend
+    whole.cut = lambda _: (whole.partition(*own) for own in text.partitions())
+    return whole
 
 
 def _sniff(sample: str) -> str:
@@ -87,61 +93,70 @@ class _Text:
         misquoted = f'{self.separator} "' in sample or "\n" in above or '"' in above
         if bare_returns or (self._quoting and misquoted):
             self._tidy()
-        self._parses_numbers = self.separator == ","
+        self._decimals = self._plain_numbers() if self.separator == "," else set()
 
-    def batches(self, numeric: Collection[str]) -> Iterator[Batch]:
-        """The rows as text, but for any plain numbers among the ``numeric`` columns."""
-        schema: dict[str, pl.DataType] = dict.fromkeys(map(str, range(self._width)), pl.String())
-        parsed = self._plain_numbers(numeric) if self._parses_numbers else {}
+    def _parser(self) -> Parser:
+        wary = not (self._options.ragged or self._lengths_checked)
+        return Parser(
+            self._file.name, self.header.names, self._width, self.separator, self._quoting,
+            self._decimals, wary, self._options,
+        )  # fmt: skip
 
-        def parse(block: bytes) -> pl.DataFrame:
-            query = pl.scan_csv(
-                block,
-                separator=self.separator,
-                quote_char='"' if self._quoting else None,
-                has_header=False,
-                skip_lines=1,
-                schema=schema | parsed,
-                missing_columns="insert",
-                extra_columns="raise",
-                raise_if_empty=False,
-            )
-            return query.with_columns(pl.col(pl.Float64).fill_nan(None)).collect()
-
+    def _blocks(self) -> Iterator[tuple[int, bytes]]:
         rows = min(part.batch_rows(self._width), _BLOCK_ROWS)
-        frames = parsed_blocks(
-            self._file.path, self.header.rows, rows, parse, quoting=self._quoting
+        return blocks(self._file.path, self.header.rows, rows, quoting=self._quoting)
+
+    def batches(self, needs: Needs) -> Iterator[Batch]:
+        own = (block for _, block in self._blocks())
+        return self._parser().batches(own, self.header.rows + 1, needs, (True, True))
+
+    def partitions(self) -> Iterator[tuple[Callable[[Needs], Iterator[Batch]], int]]:
+        """How to read each, and its rows. Only the quotes before a line break tell if it ends a row,
+        so they are cut here, in order. The last has two blocks or more, and so all of any footer."""
+        parser, file, first_row, size = (
+            self._parser(),
+            self._file,
+            self.header.rows + 1,
+            part.PARTITION_BATCHES,
         )
-        try:
-            stored = numbered(frames, self._file.name, self.header.rows + 1)
-            for batch in table_rows(stored, self.header.names, self._options):
-                if batch.frame.to_series(batch.frame.width - 1).has_nulls():
-                    self._check_lengths()
-                yield batch
-        except pl.exceptions.PolarsError:
-            if parsed:
-                self._parses_numbers = False
-            elif self._tidied or not self._quoting:
-                self._check_lengths(surely=True)
-                raise
-            elif self.separator == "\t" and not self._quotes_are_orderly(None):
-                self._quoting = False
-            else:
-                self._tidy()
-            raise Restart from None
+        found = (
+            (block if file.is_copy else (start, len(block)), rows_in(block, quoting=self._quoting))
+            for start, block in self._blocks()
+        )
+        group = list(islice(found, size + 2))
+        while group:
+            is_last = len(group) < size + 2
+            own, rows = zip(*(group if is_last else group[:size]), strict=True)
+            path, ends = (
+                None if file.is_copy else file.path.absolute(),
+                (first_row == self.header.rows + 1, is_last),
+            )
+            yield partial(_partition, parser, path, own, first_row, ends), sum(rows)
+            first_row += sum(rows)
+            group = [] if is_last else [*group[size:], *islice(found, size)]
 
-    def _plain_numbers(self, numeric: Collection[str]) -> dict[str, pl.DataType]:
-        """The columns that start with nothing but decimals, which Polars parses as it splits them.
+    def mend(self, snag: Snag) -> None:
+        if snag.kind == "short":
+            self._check_lengths()
+        elif snag.kind == "numbers":
+            self._decimals = set()
+        elif self._tidied or not self._quoting:
+            self._check_lengths()
+            raise pl.exceptions.ComputeError(snag.args[1])
+        elif self.separator == "\t" and not self._quotes_are_orderly(None):
+            self._quoting = False
+        else:
+            self._tidy()
 
-        Whole numbers stay text, since they may yet prove to be codes with leading zeros.
-        """
-        parsed: dict[str, pl.DataType] = {}
-        body = self._top[self.header.rows :]
-        for position, name in enumerate(self.header.names):
-            cells = "\n".join(row[position] for row in body if position < len(row))
-            if name in numeric and SURE_POINT.search(cells) and _DECIMALS.fullmatch(cells + "\n"):
-                parsed[str(position)] = pl.Float64()
-        return parsed
+    def _plain_numbers(self) -> set[str]:
+        """Whole numbers stay text, since they may yet prove to be codes with leading zeros."""
+        columns = zip_longest(*self._top[self.header.rows :], fillvalue="")
+        texts = zip(self.header.names, map("\n".join, columns), strict=False)
+        return {
+            n
+            for n, cells in texts
+            if SURE_POINT.search(cells) and _DECIMALS.fullmatch(cells + "\n")
+        }
 
     @contextmanager
     def _rows(self, *, strict: bool = False) -> Iterator[Iterator[list[str]]]:
@@ -216,26 +231,16 @@ class _Text:
             if cell.strip():
                 raise extra_field(f"{self._file.name}, row {number}", cell, len(self.header.names))
 
-    def _check_lengths(self, *, surely: bool = False) -> None:
-        """Refuse a row that lacks fields, which Polars pads: its values may have shifted left."""
-        if not surely and (self._options.ragged or self._lengths_checked):
-            return
-        width, line = len(self.header.names), pl.first()
-        short = (
-            pl.scan_lines(self._file.path, glob=False)
-            .slice(self.header.rows)
-            .filter(line.str.count_matches(self.separator, literal=True) < width - 1)
-            .filter(line.str.strip_chars(self.separator + " \t\r") != "")
-        )
-        if surely or short.head(1).collect().height:  # Or only a line break inside quotes.
-            with self._rows() as rows:
-                footer: deque[tuple[int, int]] = deque()
-                for number, row in islice(enumerate(rows, 1), self.header.rows, None):
-                    self._check_extra(number, row)
-                    if "".join(row).strip():
-                        footer.append((number, len(row)))
-                    if len(footer) > (self._options.skip_footer or 0):
-                        self._check_length(*footer.popleft())
+    def _check_lengths(self) -> None:
+        """Refuse a row that lacks fields: its values may have shifted left."""
+        with self._rows() as rows:
+            footer: deque[tuple[int, int]] = deque()
+            for number, row in islice(enumerate(rows, 1), self.header.rows, None):
+                self._check_extra(number, row)
+                if "".join(row).strip():
+                    footer.append((number, len(row)))
+                if len(footer) > (self._options.skip_footer or 0):
+                    self._check_length(*footer.popleft())
         self._lengths_checked = True
 
     def _check_length(self, number: int, length: int) -> None:
@@ -246,6 +251,18 @@ class _Text:
                 f"{option('ragged', True)}. For text below the table there is "
                 f"{option('skip_footer', 1)}."
             )
+
+
+def _partition(
+    parser: Parser,
+    path: Path | None,
+    held: Any,
+    first_row: int,
+    ends: tuple[bool, bool],
+    needs: Needs,
+) -> Iterator[Batch]:
+    """``held`` are places in a file; or the blocks themselves, of a copy that no worker can open."""
+    return parser.batches(read_again(path, held) if path else held, first_row, needs, ends)
 
 
 class _QuoteError(LikelierError):

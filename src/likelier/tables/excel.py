@@ -48,6 +48,7 @@ def sheet(file: File, options: Options) -> Part:
             numbered(slices(body), file.name, header.rows + 1), header.names, options
         ),
         typed=False,
+        rows=body.height,
         notes=[*notes, *header.notes],
     )
 

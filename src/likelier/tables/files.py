@@ -58,6 +58,10 @@ class File:
     spool: Spool
     origin: Path
 
+    @property
+    def is_copy(self) -> bool:
+        return self.path != self.origin
+
     def start(self, size: int) -> bytes:
         with self.path.open("rb") as stream:
             return stream.read(size)
@@ -131,19 +135,21 @@ class Decoded(NamedTuple):
     notes: list[str]
     #: Whether a carriage return stands alone, as at the line ends of an old Mac.
     bare_returns: bool
+    lines: int
 
 
 def as_utf8(file: File, encoding: str | None) -> Decoded:
     """The file as UTF-8, with a note if it was anything else."""
-    sample, bare_returns = b"", False
+    sample, bare_returns, lines = b"", False, 1
     with file.path.open("rb") as stream:
         for position, chunk in enumerate(_bounded(file, stream)):
             if position == 0 and (b"\0" in chunk[:4] or chunk.startswith(_UTF16_MARKS)):
                 sample = chunk[:_SAMPLE]
             elif not sample and not chunk.isascii():  # ASCII says nothing of the encoding.
                 sample = _accented(chunk)
+            codes = np.frombuffer(chunk, np.uint8)
+            lines += int(np.count_nonzero(codes == 10))
             if b"\r" in chunk and not bare_returns:
-                codes = np.frombuffer(chunk, np.uint8)
                 bare_returns = bool(np.count_nonzero((codes[:-1] == 13) & (codes[1:] != 10)))
     notes = []
     if encoding is None and sample:
@@ -162,7 +168,7 @@ def as_utf8(file: File, encoding: str | None) -> Decoded:
         raise LikelierError(f"There is no text encoding named {encoding!r}.") from error
     except UnicodeError as error:
         raise undecodable(file, codec) from error
-    return Decoded(file, notes, bare_returns)
+    return Decoded(file, notes, bare_returns, lines)
 
 
 def _accented(chunk: bytes) -> bytes:

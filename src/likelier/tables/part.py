@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import batched
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,6 +17,8 @@ from likelier.tables.types import ColumnType
 IN_MEMORY = "the data"
 
 _BATCH_CELLS = 2**21
+#: Batches in a partition, which is what one worker reads and summarises at a time.
+PARTITION_BATCHES = 8
 
 
 def batch_rows(columns: int) -> int:
@@ -33,6 +37,8 @@ class Batch:
     types: dict[str, ColumnType] = field(default_factory=dict)
     #: How many rows of the source come before.
     start: int = 0
+    #: Each row's place among those of the source, once some have been left out.
+    picked: Ints | None = None
 
     @cached_property
     def dtypes(self) -> dict[str, pl.DataType]:
@@ -50,13 +56,22 @@ class Batch:
         rows = self.rows
         return np.arange(rows.start, rows.stop) if isinstance(rows, range) else rows
 
+    @property
+    def positions(self) -> Ints:
+        own = self.picked
+        return np.arange(self.start, self.start + len(self.rows)) if own is None else own
+
     def where(self, keep: Flags) -> Batch:
-        return replace(self, frame=self.frame.filter(keep), rows=self.row_numbers[keep])
+        return self._part(self.frame.filter(keep), np.flatnonzero(keep))
 
     def take(self, positions: Ints) -> Batch:
+        return self._part(self.frame[positions], positions)
+
+    def _part(self, frame: pl.DataFrame, positions: Ints) -> Batch:
         rows = self.rows
         numbers = positions + rows.start if isinstance(rows, range) else rows[positions]
-        return replace(self, frame=self.frame[positions], rows=numbers)
+        picked = positions + self.start if self.picked is None else self.picked[positions]
+        return replace(self, frame=frame, rows=numbers, picked=picked)
 
     def only(self, names: Collection[str]) -> Batch:
         return (
@@ -79,7 +94,8 @@ def joined(batches: Sequence[Batch]) -> Batch:
     if len(batches) == 1:
         return first
     rows = np.concatenate([batch.row_numbers for batch in batches])
-    return replace(first, frame=stacked([batch.frame for batch in batches]), rows=rows)
+    picked = np.concatenate([batch.positions for batch in batches])
+    return replace(first, frame=stacked([own.frame for own in batches]), rows=rows, picked=picked)
 
 
 def stacked(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -93,20 +109,55 @@ class Restart(Exception):
     """A guess made at the start of a source proved wrong and was mended: read it again."""
 
 
+class Snag(Exception):
+    """Rows that cannot be read as their file was taken to be written. Its part may know a remedy."""
+
+    @property
+    def kind(self) -> str:
+        return str(self.args[0])
+
+
+class Needs(NamedTuple):
+    #: A part may leave out the others.
+    columns: list[str]
+    #: Those that need not come as text, should the part find plain numbers in them.
+    numeric: Collection[str]
+
+
 @dataclass
 class Part:
     """A file or frame with its cells as they are stored. It yields at least one batch."""
 
     name: str
     columns: list[str]
-    #: Given the columns that need not come as text, should the part find plain numbers in them.
-    batches: Callable[[Collection[str]], Iterator[Batch]]
+    batches: Callable[[Needs], Iterator[Batch]]
     #: Whether the source has types of its own, so that text in it is text on purpose.
     typed: bool
     separator: str | None = None
     notes: Sequence[str] = ()
     #: Holds on to a spooled copy for as long as the part may be read.
     spool: object = None
+    #: About how many it has, or somewhat more; 0 if that is not known.
+    rows: int = 0
+    #: Given how many columns are needed, parts that another process can read from the file.
+    cut: Callable[[int], Iterator[Part]] | None = None
+    mend: Callable[[Snag], None] | None = None
+
+    def partition(self, batches: Callable[[Needs], Iterator[Batch]], rows: int) -> Part:
+        return Part(self.name, [], batches, self.typed, self.separator, rows=rows)
+
+
+def partitions(part: Part, width: int) -> Iterator[Part]:
+    """What has no file that a worker can open is read here, and travels with its partitions."""
+    if part.cut is not None:
+        return part.cut(width)
+
+    def holding(group: tuple[Batch, ...]) -> Part:
+        return part.partition(lambda _: iter(group), sum(own.frame.height for own in group))
+
+    return map(
+        holding, batched(part.batches(Needs(part.columns, ())), PARTITION_BATCHES, strict=False)
+    )
 
 
 def numbered(frames: Iterator[pl.DataFrame], source: str, first_row: int) -> Iterator[Batch]:
@@ -120,9 +171,9 @@ def slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return iter([frame]) if frame.height <= rows else frame.iter_slices(rows)
 
 
-def streamed(query: pl.LazyFrame) -> Iterator[pl.DataFrame]:
+def streamed(query: pl.LazyFrame, rows: int = 0) -> Iterator[pl.DataFrame]:
     schema, empty = query.collect_schema(), True
-    for frame in query.collect_batches(chunk_size=batch_rows(len(schema))):
+    for frame in query.collect_batches(chunk_size=rows or batch_rows(len(schema))):
         empty = False
         yield frame
     if empty:

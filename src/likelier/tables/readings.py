@@ -50,16 +50,15 @@ def unescaped(cells: pl.Series) -> pl.Series:
     return cells.str.replace(f'^(?:\'({FORMULA})|="([^"]*)"$)', "${1}${2}")
 
 
-def losslessly_typed(cells: pl.Series) -> pl.Series:
-    """Text as numbers, if writing them gives the very same text: 1.10 and +49 may be codes."""
-    if cells.dtype != pl.String or not cells.count():
-        return cells
-    for dtype in pl.Int64, pl.Float64:
+def lossless_types(cells: pl.Series) -> list[pl.DataType]:
+    """The types of number that write the very same text: 1.10 and +49 may be codes."""
+    found: list[pl.DataType] = []
+    for dtype in (pl.Int64(), pl.Float64()) if cells.dtype == pl.String else ():
         if cells.head(100).cast(dtype, strict=False).count() == cells.head(100).count():
-            written = (numbers := cells.cast(dtype, strict=False)).cast(pl.String)
+            written = cells.cast(dtype, strict=False).cast(pl.String)
             if (written.eq_missing(cells) | (written == cells + ".0").fill_null(False)).all():
-                return numbers
-    return cells
+                found.append(dtype)
+    return found
 
 
 @dataclass(frozen=True)

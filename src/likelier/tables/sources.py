@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +13,10 @@ import polars as pl
 
 from likelier.core import limits
 from likelier.core.errors import LikelierError
+from likelier.tables import part
 from likelier.tables.files import File, as_utf8, expand, opened
 from likelier.tables.frames import as_frame
-from likelier.tables.part import IN_MEMORY, Part, numbered, slices, streamed
+from likelier.tables.part import IN_MEMORY, Batch, Needs, Part, numbered, slices, streamed
 from likelier.tables.types import Options
 lazy from likelier.tables.delimited import delimited
 lazy from likelier.tables.excel import sheet
@@ -40,10 +43,10 @@ def open_source(source: object, options: Options) -> tuple[list[Part], list[Path
         files, parts = [], [_lazy(source, IN_MEMORY, first_row=0)]
     else:
         files, parts = [], [_eager(as_frame(source), IN_MEMORY, first_row=0)]
-    for part in parts:
-        if len(part.columns) > limits.COLUMNS:
+    for own in parts:
+        if len(own.columns) > limits.COLUMNS:
             raise LikelierError(
-                f"There are {len(part.columns):,} columns in {part.name}; "
+                f"There are {len(own.columns):,} columns in {own.name}; "
                 f"the limit is {limits.COLUMNS:,}."
             )
     return parts, files
@@ -81,33 +84,66 @@ def _open_file(file: File, options: Options) -> Part:
     form = format_of(file)
     with reading(file.name):
         if form == "parquet":
-            return _lazy(pl.scan_parquet(file.path, glob=False), file.name, 1, file.spool)
+            return _columnar(file, pl.scan_parquet)
         if form == "arrow":
-            return _lazy(pl.scan_ipc(file.path, glob=False), file.name, 1, file.spool)
+            return _columnar(file, pl.scan_ipc)
         if form == "arrow stream":
             return _eager(pl.read_ipc_stream(file.path), file.name, 1)
         if form == "workbook":
             return sheet(file, options)
-        file, notes, _ = decoded = as_utf8(file, options.encoding)
+        file, notes, *_ = decoded = as_utf8(file, options.encoding)
         if json := _JSON.match(file.start(4096)):
             content = file.path.read_bytes().removeprefix(b"\xef\xbb\xbf")
             read = pl.read_json if json[1] else pl.read_ndjson
             frame = read(content, infer_schema_length=None)
             if frame.height == 1 and all(dtype.is_nested() for dtype in frame.dtypes):
                 raise LikelierError(f"{file.name} is not a list of records, nor one record a line.")
-            part = _eager(frame, file.name, 1)
-            part.typed, part.notes = False, notes  # JSON has no dates.
-            return part
+            return replace(
+                _eager(frame, file.name, 1), typed=False, notes=notes
+            )  # It has no dates.
         return delimited(decoded, options)
 
 
 def _eager(frame: pl.DataFrame, name: str, first_row: int) -> Part:
-    return Part(name, frame.columns, lambda _: numbered(slices(frame), name, first_row), True)
+    def batches(needs: Needs) -> Iterator[Batch]:
+        some = frame if len(needs.columns) == frame.width else frame[needs.columns]
+        return numbered(slices(some), name, first_row)
+
+    return Part(name, frame.columns, batches, True, rows=frame.height)
 
 
-def _lazy(query: pl.LazyFrame, name: str, first_row: int, spool: object = None) -> Part:
+def _queried(
+    query: pl.LazyFrame, name: str, first_row: int, needs: Needs, rows: int = 0
+) -> Iterator[Batch]:
+    return numbered(
+        streamed(query.select(pl.selectors.by_name(needs.columns)), rows), name, first_row
+    )
+
+
+def _lazy(query: pl.LazyFrame, name: str, first_row: int) -> Part:
     with reading(name):
         columns = query.collect_schema().names()
-    return Part(
-        name, columns, lambda _: numbered(streamed(query), name, first_row), True, spool=spool
-    )
+    return Part(name, columns, partial(_queried, query, name, first_row), True)
+
+
+def _columnar(file: File, scanner: Callable[..., pl.LazyFrame]) -> Part:
+    """A file in which any stretch of rows can be found without reading the others."""
+    path, name = file.path.absolute(), file.name
+    whole = _lazy(query := scanner(path, glob=False), name, 1)
+
+    def cut(width: int) -> Iterator[Part]:
+        rows = part.batch_rows(width)
+        for start in range(0, whole.rows or 1, size := rows * part.PARTITION_BATCHES):
+            read = partial(_slice, scanner, path, name, start, size, rows)
+            yield whole.partition(read, min(size, whole.rows - start))
+
+    whole.spool, whole.rows = file.spool, query.select(pl.len()).collect().item()
+    whole.cut = None if file.is_copy else cut
+    return whole
+
+
+def _slice(
+    scanner: Callable[..., pl.LazyFrame], path: Path, name: str, start: int, size: int, rows: int,
+    needs: Needs,
+) -> Iterator[Batch]:  # fmt: skip
+    return _queried(scanner(path, glob=False).slice(start, size), name, start + 1, needs, rows)

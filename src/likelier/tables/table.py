@@ -1,7 +1,7 @@
 """The one way in: every function and command takes its data through ``scan``."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,11 @@ from likelier.core import progress, threads
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import listed
-from likelier.tables.conversion import Converter
+from likelier.tables.conversion import Converter, Findings
 from likelier.tables.names import Columns, design_columns
 from likelier.tables.part import Batch, Part, Restart, stacked
-from likelier.tables.sources import open_source, reading
+from likelier.tables.passes import Fold, Pass, Stretch
+from likelier.tables.sources import open_source
 from likelier.tables.types import TEXT, Options, Wanted
 
 #: A path or glob, a Polars, pandas or Arrow table, a dict of columns, or what ``scan`` returns.
@@ -23,7 +24,7 @@ type Data = object
 _FIRST_ROWS = 2000
 _OPENED = (
     "_parts", "files", "name", "columns", "is_text", "find", "_added", "_remarks", "declared",
-    "_spellings", "_converter",
+    "_spellings", "_converter", "_counted", "rows", "in_memory",
 )  # fmt: skip
 
 
@@ -47,12 +48,20 @@ class Table:
         }
         self._spellings = [self._matched(part) for part in self._parts]
         self._converter = Converter(options)
+        self._counted: dict[tuple[int, int], int] = {}
+        #: About how many there are, or somewhat more; 0 if that is not known.
+        self.rows = sum(part.rows for part in self._parts)
+        self.in_memory = not (self.files or isinstance(source, pl.LazyFrame))
         if options.ignore_design:
             self._adopt(self.altered(design_columns(self.columns).values()))
 
     def _adopt(self, other: Table) -> None:
         """Read the source that another has opened."""
         vars(self).update({name: getattr(other, name) for name in _OPENED})
+
+    def for_workers(self) -> dict[str, object]:
+        """Its names, without its rows."""
+        return {name: getattr(self, name) for name in ("name", "columns", "find", "declared")}
 
     def altered(
         self, hidden: Iterable[str], added: Mapping[str, Floats] | None = None, *notes: str
@@ -92,44 +101,69 @@ class Table:
         return f"<{self.name}: {listed(self.columns)}>"
 
     def stream[Answer](
-        self, consume: Callable[[Iterator[Batch]], Answer], wanted: Mapping[str, Wanted]
+        self,
+        consume: Callable[[Iterator[Batch]], Answer],
+        wanted: Mapping[str, Wanted],
+        *,
+        whole: bool = False,
     ) -> Answer:
-        """Hand ``consume`` the batches, at least one, with the ``wanted`` columns typed.
+        """Hand ``consume`` the batches in order, in this process. See ``fold``."""
+        return self._settled(lambda own, rows: consume(own.here(rows)), wanted, whole)
 
-        It is called again, from the start, whenever a late cell changes a column's type, so it
-        must keep nothing between calls.
+    def fold[Summary, Answer](
+        self,
+        summarise: Callable[[Iterator[Batch]], Summary],
+        merge: Callable[[Iterator[Summary]], Answer],
+        wanted: Mapping[str, Wanted],
+        *,
+        whole: bool = False,
+    ) -> Answer:
+        """Summarise each partition, on any executor in force, and merge the summaries in their order.
+
+        A partition has at least one batch, of the ``wanted`` columns, typed; if ``whole``, the others
+        come too, as they are stored. All starts again whenever a late cell changes a column's type, so
+        neither function may keep anything between calls, and both must go to the end of their input.
         """
-        wanted = {name: self.declared.get(name, want) for name, want in wanted.items()}
-        # A type comes from all files together, so none of several may settle it for itself.
-        alone = len(self._parts) == 1 and self.is_text
-        numeric = self._converter.open_to_numbers(wanted) if alone else set()
-        while True:
-            try:
-                with progress.watcher.task(f"Reading {self.name}"):
-                    return consume(self._converter.convert(self._stored(numeric), wanted))
-            except Restart:
-                continue
+        return self.fold_from(lambda _: (summarise, merge), wanted, whole=whole)
+
+    def fold_from[Summary, Answer](
+        self,
+        prepare: Callable[[Batch], Fold[Summary, Answer]],
+        wanted: Mapping[str, Wanted],
+        *,
+        whole: bool = False,
+    ) -> Answer:
+        """A fold whose two functions depend on the first batch."""
+        return self._settled(
+            lambda own, rows: own.fold(rows, prepare, self._counted), wanted, whole
+        )
 
     def map[Answer](
         self, work: Callable[[Batch], Answer], wanted: Mapping[str, Wanted]
     ) -> list[Answer]:
-        """Apply ``work`` to every batch, side by side on the allowed threads."""
-        return self.stream(lambda batches: list(mapped(work, batches)), wanted)
+        """Apply ``work`` to every batch, side by side."""
+        return self.fold(
+            lambda batches: list(mapped(work, batches)),
+            lambda lists: [answer for own in lists for answer in own],
+            wanted,
+        )
 
-    def _stored(self, numeric: set[str]) -> Iterator[tuple[Part, Batch]]:
-        stored, start = self._parts[0].columns, 0
-        for part, spelling in zip(self._parts, self._spellings, strict=True):
-            with reading(part.name):
-                for batch in part.batches(numeric):
-                    frame, rows = batch.frame, slice(start, start := start + batch.frame.height)
-                    if spelling:
-                        frame = frame[spelling]
-                        frame.columns = stored
-                    if self.columns is not stored:
-                        added = [pl.Series(name, own[rows]) for name, own in self._added.items()]
-                        frame = frame.hstack(added)[self.columns]
-                    progress.watcher.advance(frame.height)
-                    yield part, batch if frame is batch.frame else replace(batch, frame=frame)
+    def _pass(self, wanted: Mapping[str, Wanted], whole: bool) -> tuple[Pass, Stretch]:
+        wanted = {name: self.declared.get(name, want) for name, want in wanted.items()}
+        # A type comes from all files together, so none of several may settle it for itself.
+        alone = len(self._parts) == 1 and self.is_text
+        numeric = self._converter.open_to_numbers(wanted) if alone else set()
+        columns = [name for name in self.columns if whole or name in wanted] or self.columns[:1]
+        rows = Stretch(list(zip(self._parts, self._spellings, strict=True)), 0, self._added)
+        return Pass(self._converter, self._parts[0].columns, columns, wanted, numeric), rows
+
+    def _settled[Answer](
+        self, run: Callable[[Pass, Stretch], Answer], wanted: Mapping[str, Wanted], whole: bool
+    ) -> Answer:
+        own, rows = self._pass(wanted, whole)
+        while True:
+            with suppress(Restart), progress.watcher.task(f"Reading {self.name}", self.rows):
+                return run(own, rows)
 
     def typed(self, picked: Batch, done: Collection[str]) -> pl.DataFrame:
         """Of rows picked from a stream that wanted the columns ``done``, type the others.
@@ -141,7 +175,7 @@ class Table:
             return frame
         if self.is_text:
             if self._head is None:
-                first = next(self._stored(set()))[1]
+                first = self._settled(lambda own, rows: next(own.cells(rows))[1], {}, True)
                 self._head = first.take(np.arange(min(first.frame.height, _FIRST_ROWS)))
             batches.insert(0, self._head)
 
@@ -149,8 +183,10 @@ class Table:
             wanted = {name: self.declared.get(name, want) for name in some}
             while True:
                 try:
-                    *_, last = self._converter.convert(((part, own) for own in batches), wanted)
-                    return last.frame[some].get_columns()
+                    stored, findings = ((part, own) for own in batches), Findings()
+                    found = list(self._converter.typed(stored, wanted, findings))
+                    self._converter.conclude(findings, wanted)
+                    return found[-1].frame[some].get_columns()
                 except Restart:
                     continue
                 except LikelierError:

@@ -1,7 +1,8 @@
 """The one way out: tables as files that are whole, and that a spreadsheet can open safely."""
 
-import io
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -12,13 +13,14 @@ lazy import xlsxwriter
 from likelier.core.atomic import PathLike, check_destination, replacing
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
-from likelier.core.words import listed, printable
+from likelier.core.words import listed
+from likelier.tables.part import streamed
 from likelier.tables.readings import FORMULA
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
 
-def write(table: pl.DataFrame | Result, path: PathLike) -> None:
+def write(table: pl.DataFrame | pl.LazyFrame | Result, path: PathLike) -> None:
     """Write a frame, or a result's table, in the format that the path's ending names.
 
     The endings are ``.csv``, ``.tsv``, ``.parquet``, ``.arrow``, ``.json``, ``.jsonl`` and
@@ -26,30 +28,23 @@ def write(table: pl.DataFrame | Result, path: PathLike) -> None:
     formula stays text, and ``read`` gives it back unchanged.
     """
     check_output(path)
-    frame = table.table if isinstance(table, Result) else table
+    with replacing(path) as stream, faults(path):
+        WRITERS[Path(path).suffix.lower()](
+            (table.table if isinstance(table, Result) else table).lazy(), stream
+        )
+
+
+@contextmanager
+def faults(path: object) -> Iterator[None]:
     try:
-        with replacing(path) as stream:
-            _WRITERS[Path(path).suffix.lower()](frame, stream)
+        yield
     except pl.exceptions.PolarsError as error:
         raise LikelierError(f"Cannot write {path}: {str(error).splitlines()[0]}") from error
 
 
-def write_stream(frame: pl.DataFrame, ending: str, stream: IO[bytes]) -> None:
-    """Write text to standard output. A terminal is shown control codes, not steered by them."""
-    buffer = io.BytesIO()
-    _WRITERS[ending](frame, buffer)
-    content = buffer.getvalue().rstrip(b"\n") + b"\n"
-    if stream.isatty():
-        content = "\n".join(map(printable, content.decode().split("\n"))).encode()
-    stream.write(content)
-    stream.flush()
-
-
 def check_output(path: PathLike, inputs: Iterable[Path] = ()) -> None:
-    if Path(path).suffix.lower() not in _WRITERS:
-        raise LikelierError(
-            f"Cannot tell the format of {path}. End it in {listed(_WRITERS, 'or')}."
-        )
+    if Path(path).suffix.lower() not in WRITERS:
+        raise LikelierError(f"Cannot tell the format of {path}. End it in {listed(WRITERS, 'or')}.")
     check_destination(path, inputs)
 
 
@@ -60,7 +55,7 @@ def _escaped(text: pl.Series) -> pl.Series:
     text = text.cast(pl.String)
     if not (runs := text.str.contains(f"^{FORMULA}")).any():
         return text
-    runs &= ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+$")
+    runs &= ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?$")
     return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
 
 
@@ -75,17 +70,28 @@ def _flat(series: pl.Series) -> pl.Series:
     return series.list.eval(item).list.join(", ")
 
 
-def _delimited(separator: str) -> Callable[[pl.DataFrame, IO[bytes]], None]:
-    def write_text(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-        safe = pl.DataFrame([_escaped(_flat(series)) for series in frame])
-        safe.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
-        safe.write_csv(stream, separator=separator)
+def write_text(
+    frame: pl.DataFrame, stream: IO[bytes], separator: str, *, header: bool = True
+) -> None:
+    safe = pl.DataFrame([_escaped(_flat(series)) for series in frame])
+    safe.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    safe.write_csv(stream, separator=separator, include_header=header)
 
-    return write_text
+
+def _delimited(separator: str, table: pl.LazyFrame, stream: IO[bytes]) -> None:
+    for position, frame in enumerate(streamed(table)):
+        write_text(frame, stream, separator, header=not position)
 
 
-def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-    frame = pl.DataFrame(list(map(_flat, frame)))
+def _json(table: pl.LazyFrame, stream: IO[bytes]) -> None:
+    stream.write(b"[")
+    for position, frame in enumerate(streamed(table)):
+        stream.write(b"," * bool(position) + frame.write_json().encode()[1:-1])
+    stream.write(b"]\n")
+
+
+def _excel(table: pl.LazyFrame, stream: IO[bytes]) -> None:
+    frame = pl.DataFrame(list(map(_flat, table.head(_EXCEL_ROWS + 1).collect())))
     longest = frame.select(cs.string().str.len_chars().max().fill_null(0))
     too_long = any(length > _EXCEL_CHARACTERS for row in longest.iter_rows() for length in row)
     if frame.height > _EXCEL_ROWS or frame.width > _EXCEL_COLUMNS or too_long:
@@ -121,12 +127,12 @@ def _excel(frame: pl.DataFrame, stream: IO[bytes]) -> None:
             sheet.write_row(number, 0, cells)
 
 
-_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], object]] = {
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
-    ".parquet": pl.DataFrame.write_parquet,
-    ".arrow": pl.DataFrame.write_ipc,
-    ".json": lambda frame, stream: stream.write(frame.write_json().encode()),
-    ".jsonl": pl.DataFrame.write_ndjson,
+SEPARATORS = {".csv": ",", ".tsv": "\t"}
+WRITERS: dict[str, Callable[[pl.LazyFrame, IO[bytes]], object]] = {
+    **{ending: partial(_delimited, mark) for ending, mark in SEPARATORS.items()},
+    ".parquet": pl.LazyFrame.sink_parquet,
+    ".arrow": pl.LazyFrame.sink_ipc,
+    ".json": _json,
+    ".jsonl": pl.LazyFrame.sink_ndjson,
     ".xlsx": _excel,
 }

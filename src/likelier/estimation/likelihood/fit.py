@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import special
 
 from likelier.core.arrays import floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole, option
-from likelier.core.threads import using
+from likelier.core.threads import Workers, using
 from likelier.core.words import counted, listed
 from likelier.estimation.likelihood import sufficient
 from likelier.estimation.likelihood.families import (
@@ -39,7 +40,8 @@ from likelier.estimation.reporting import keyed
 from likelier.sampling.survey import plain
 from likelier.summaries.groups import GroupedReader, Groups, Rows, named_groups
 from likelier.summaries.powers import Powers
-from likelier.summaries.segments import Segments, held
+from likelier.summaries.segments import Segments
+from likelier.summaries.thinning import thinned
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named
 from likelier.tables.table import Data, Table
@@ -67,6 +69,7 @@ def fit(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
+    executor: Workers = None,
 ) -> Fit:
     """Fit a family of distributions to a column, or rank the plausible ones by AIC.
 
@@ -93,7 +96,7 @@ def fit(
     0.125
     """
     chosen = None if family is None else family_named(family)
-    with using(threads), np.errstate(all="ignore"):
+    with using(threads, executor), np.errstate(all="ignore"):
         if isinstance(data, Sufficient):
             if any([by, observed, trials, counts, chosen not in (None, data.family)]):
                 raise LikelierError("Sufficient statistics have their own family, groups and rows.")
@@ -170,8 +173,13 @@ class _Source:
             yield check_trials(rows, names) if family is BINOMIAL else rows
 
     def held(self, family: Family) -> tuple[list[Rows], Groups]:
-        batches = self.reader.fold(lambda rows: held(self.checked(rows, family)))
-        return batches, self.reader.groups(Segments.uses(batches))
+        batches, groups, rows = thinned(self.reader, partial(self.checked, family=family))
+        if rows is not None:
+            groups.notes.append(
+                f"Fitted to a random {sum(len(own.codes) for own in batches):,} of the {rows:,} rows"
+                f"{', drawn group by group' * bool(self.reader.by)}."
+            )
+        return batches, groups
 
     def staircase(self) -> Staircase:
         return Staircase(Segments.of(*self.held(NORMAL)))

@@ -13,7 +13,7 @@ from likelier.core.errors import LikelierError
 from likelier.estimation.likelihood.families import ABOVE_ZERO, STATISTICS, Family
 from likelier.estimation.likelihood.sample import Kept, Sample
 from likelier.estimation.reporting import keyed
-from likelier.summaries.groups import UNWEIGHTED, Groups, Rows, named_groups
+from likelier.summaries.groups import Groups, Rows, named_groups
 from likelier.summaries.powers import Adder, Powers
 from likelier.summaries.segments import Segments
 from likelier.tables.names import fold
@@ -98,12 +98,6 @@ def possible(family: Family, x: Floats, observed: Floats | None) -> Flags:
     )
 
 
-def _only(rows: Rows, keep: Flags) -> Rows:
-    weights = kernel_input(rows.weights[keep]) if len(rows.weights) else UNWEIGHTED
-    values = [kernel_input(own[keep]) for own in rows.values]
-    return rows._replace(codes=rows.codes[keep], values=values, weights=weights)
-
-
 def statistics(family: Family, batches: Iterable[Rows]) -> dict[str, Powers]:
     """By code. The rows have their values, and then any second column."""
     adders = {name: Adder(1, 3) for name in family.statistics}
@@ -130,12 +124,12 @@ def reduced(family: Family, batches: Sequence[Rows], groups: Groups, *, censored
     n = groups.totals(Segments.uses(batches))
     if family.support is ABOVE_ZERO:
         batches = [
-            rows if rows.values[0].all() else _only(rows, rows.values[0] > 0) for rows in batches
+            rows if rows.values[0].all() else rows.where(rows.values[0] > 0) for rows in batches
         ]
     rough = summed(statistics(family, batches), groups).sample
-    seen = summed(statistics(family, (_only(rows, rows.values[1] > 0) for rows in batches)), groups)
+    seen = summed(statistics(family, (rows.where(rows.values[1] > 0) for rows in batches)), groups)
     if family.has_sufficient:
-        batches = [_only(rows, rows.values[1] == 0) for rows in batches]
+        batches = [rows.where(rows.values[1] == 0) for rows in batches]
     rows = Segments.of([rows._replace(values=rows.values[:1]) for rows in batches], groups)
     kept = Kept(rows.sorted().distinct() if family.has_sufficient else rows)
     return Reduced(replace(seen.sample, kept=kept), replace(rough, kept=kept), n, seen.n)
