@@ -17,6 +17,7 @@ from benchmarks import (
     reading,
     reports,
     sampling,
+    scale,
     scorecard,
 )
 
@@ -45,6 +46,9 @@ SECTIONS = {
     "rules": baskets.rules,
     "mining": baskets.whole_jobs,
     "significance": baskets.significance,
+    "growth": scale.growth,
+    "files": scale.against_peers,
+    "cluster": scale.cluster,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

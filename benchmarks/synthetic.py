@@ -1,5 +1,10 @@
 """Synthetic tables of any size, written a million rows at a time."""
 
+import os
+import tempfile
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -21,6 +26,19 @@ def loans(rows, seed):
             products=random.poisson(2, rows),
         )
     )
+
+
+@cache
+def _scratch():
+    return tempfile.TemporaryDirectory()
+
+
+def loan_files(millions):
+    """Their path without its ending. They are kept between runs if SYNTHETIC names a folder."""
+    stem = Path(os.environ.get("SYNTHETIC") or _scratch().name) / f"l{millions}"
+    if not stem.with_suffix(".parquet").exists():
+        write_loans(stem, millions * 10**6)
+    return stem
 
 
 def write_loans(stem, rows):

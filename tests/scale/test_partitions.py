@@ -1,8 +1,11 @@
 """Any executor gives what one process gives."""
 
 import gzip
+import json
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import date
 
@@ -190,3 +193,18 @@ def test_an_answer_too_large_is_refused_by_workers_too(wire):
 def test_other_things_are_no_executor():
     with pytest.raises(lk.LikelierError, match="executor must be"):
         lk.mean({"x": [1, 2]}, "x", executor="local")
+
+
+def test_commands_take_a_cluster(files, client, tmp_path):
+    def run(*more):
+        line = ["estimate", str(files["glob"]), "amount", "--statistic", "total", "--json", *more]
+        return subprocess.run(
+            [sys.executable, "-m", "likelier", *line], capture_output=True, text=True
+        )
+
+    expected = lk.read(files["csv"])["amount"].sum()
+    for address in "local", client.scheduler.address:
+        done = run("--cluster", address)
+        assert json.loads(done.stdout)[0]["estimate"] == expected
+        assert all(line.startswith(("Note: ", "Compiling")) for line in done.stderr.splitlines())
+    assert "Cannot use the cluster" in run("--cluster", "nowhere://").stderr

@@ -3,11 +3,13 @@ import subprocess
 import sys
 from datetime import date, datetime
 
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
 
 import likelier as lk
+from likelier.tables.views import text_codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::likelier.LikelierWarning")
 
@@ -126,3 +128,19 @@ def test_a_number_cell_is_never_read_as_thousands(tmp_path):
 def test_a_long_whole_number_survives_a_workbook(tmp_path):
     lk.write(frame := pl.DataFrame({"id": [123456789012345679]}), tmp_path / "book.xlsx")
     assert lk.read(tmp_path / "book.xlsx").equals(frame)
+
+
+@pytest.mark.parametrize("labels", [3, 2000, 40_000])
+def test_text_is_coded_as_a_dict_would_code_it(labels, random):
+    stems = ["", "é", "twelve bytes", "a long start that many share, " * 2]
+    words = [f"{stems[at % 4]}{at // 8 or ''}{stems[at // 4 % 2 * 3]}" for at in range(labels)]
+    cells = [
+        [*words, None][at] if at < 0 else words[at] for at in random.integers(-1, labels, 50_000)
+    ]
+    column = pl.concat([pl.Series(cells[:9]), pl.Series(cells[9:])])
+    for text in column, column.rechunk()[77:], column.gather(np.arange(5, 50_000, 3)):
+        index = {None: 0}
+        expected = [index.setdefault(cell, len(index)) for cell in text]
+        codes, firsts = text_codes(text)
+        assert codes.tolist() == expected
+        assert text[firsts].to_list() == list(index)[1:]

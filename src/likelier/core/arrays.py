@@ -11,6 +11,10 @@ type Flags = NDArray[np.bool_]
 #: Unsigned, because a kernel must test every signed index for counting from the end.
 type Codes = NDArray[np.uint32]
 
+# Once glibc has freed one large block, it keeps freed memory up to that size for reuse (see mallopt).
+# Without that, every array of every batch is fresh pages, which cost a third of a pass over a file.
+np.empty(31 * 2**20, dtype=np.uint8)
+
 
 def floats(values: Any) -> Floats:
     return np.asarray(values, dtype=np.float64)

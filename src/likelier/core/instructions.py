@@ -21,6 +21,13 @@ def _float_from_bits(_: Any, word: Any) -> Any:
     return types.float64(types.int64), generate
 
 
+def _word_at(_: Any, address: Any) -> Any:
+    def generate(_: Any, builder: Any, __: Any, given: Any) -> Any:
+        return builder.load(builder.inttoptr(given[0], ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(types.uint64), generate
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, given[0]).data
@@ -46,3 +53,5 @@ popcount: Callable[[Any], int] = intrinsic(_popcount)
 float_from_bits: Callable[[Any], float] = intrinsic(_float_from_bits)
 #: Start to fetch an element that will be needed soon. It reads nothing, so any index is safe.
 prefetch: Callable[[NDArray[Any], Any], None] = intrinsic(_prefetch)
+#: The eight bytes at an address. Nothing checks it, so it must come from a library, never from a file.
+word_at: Callable[[Any], int] = intrinsic(_word_at)

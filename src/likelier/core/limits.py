@@ -16,7 +16,7 @@ FOLDS = 100
 #: Parameters in the table of one joint group of columns.
 JOINT_PARAMETERS = 10_000_000
 #: Rows, and cells, that are held to learn from; past either, work goes on with a uniform sample.
-SAMPLE_ROWS = 4_000_000
+SAMPLE_ROWS = 2_000_000
 SAMPLE_CELLS = 200_000_000
 #: Tokens times classes that a scorecard keeps of a text column; past that, the commonest tokens.
 WORD_CELLS = 2_000_000

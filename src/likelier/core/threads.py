@@ -120,6 +120,18 @@ def ahead[Item, Answer](
         yield from in_order(pool, work, items, workers)
 
 
+def streaming[Item, Answer](
+    work: Callable[[Item], Answer], items: Iterable[Item]
+) -> Iterator[Answer]:
+    """Like ``spread``, for items that are too many to hold."""
+
+    def alone(item: Item) -> Answer:
+        with using(1):
+            return work(item)
+
+    return ahead(alone, items, allowed())
+
+
 def in_order[Item, Answer](
     pool: Executor, work: Callable[[Item], Answer], items: Iterable[Item], lead: int
 ) -> Iterator[Answer]:

@@ -13,6 +13,7 @@ from likelier.core.words import quoted
 from likelier.summaries.group_kernels import number_keys
 from likelier.tables.part import Batch, stacked
 from likelier.tables.types import type_of
+from likelier.tables.views import text_codes
 
 
 class Numbering:
@@ -94,8 +95,10 @@ class Coder:
             if (kind := type_of(column.dtype).kind) == "other" and column.dtype != pl.Time:
                 raise LikelierError(f"Column {quoted(name)} holds {column.dtype}, not labels.")
             if column.dtype in (pl.String, pl.Decimal, pl.Int128, pl.UInt64) or kind == "empty":
-                column = column.cast(pl.String).cast(own.dtype)
-            if column.dtype.is_float():
+                codes, firsts = text_codes(column := column.cast(pl.String))
+                labels = column.gather(firsts).cast(own.dtype).to_physical().to_numpy()
+                found.append(np.append(-1, labels)[codes])
+            elif column.dtype.is_float():
                 found.append(column.cast(pl.Float64).to_numpy().view(np.int64))
             else:
                 found.append(column.to_physical().cast(pl.Int64).fill_null(-(2**63)).to_numpy())

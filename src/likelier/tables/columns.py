@@ -12,6 +12,7 @@ from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 from likelier.tables.labels import Label
 from likelier.tables.part import Batch, stacked
+lazy from likelier.tables.views import text_codes
 
 _PLAIN_NUMBERS = {pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt8, pl.UInt16, pl.UInt32}
 _MICROSECONDS_A_DAY = 86_400e6
@@ -72,21 +73,22 @@ class Coded(NamedTuple):
 def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
     frame, found = batch.frame, {}
     dictionaries: dict[str, pl.Enum | pl.Categorical] = {}
-    ready, recoded = [], []
     for name in names:
-        dtype, position = batch.dtypes[name], frame.get_column_index(name)
+        dtype, series = batch.dtypes[name], frame.get_column(name)
         if isinstance(dtype, pl.Enum) or (
             isinstance(dtype, pl.Categorical) and _is_brief(dtype, frame)
         ):
             dictionaries[name] = dtype
-            ready.append(position)
         elif dtype.is_numeric() or isinstance(dtype, pl.Boolean):
-            found[name] = _coded_numbers(frame.get_column(name))
-        else:  # A dictionary of its own: Polars' shared one holds every label of the process.
-            dictionaries[name] = pl.Categorical(pl.Categories.random())
-            recoded.append(pl.nth(position).cast(pl.String).cast(dictionaries[name]).to_physical())
+            found[name] = _coded_numbers(series)
+        else:
+            found[name] = _coded_text(
+                series if isinstance(dtype, pl.String) else series.cast(pl.String)
+            )
     if dictionaries:
-        for series in frame.select(pl.nth(ready).to_physical(), *recoded):
+        for series in frame.select(
+            pl.nth(list(map(frame.get_column_index, dictionaries))).to_physical()
+        ):
             categories = dictionaries[name := series.name].categories
             labels = categories if isinstance(categories, pl.Series) else categories.to_series()
             codes = series.to_numpy()
@@ -94,6 +96,13 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
                 codes = np.fmin(codes, len(labels))
             found[name] = Coded(codes.astype(np.uint32), [*labels.to_list(), None])
     return [found[name] for name in names]
+
+
+def _coded_text(text: pl.Series) -> Coded:
+    if len(text) <= 1:
+        return Coded(np.arange(len(text), dtype=np.uint32), text.to_list())
+    codes, firsts = text_codes(text)
+    return Coded(codes, [None, *text.gather(firsts).to_list()])
 
 
 def compacted(batches: Iterator[Batch]) -> pl.DataFrame:

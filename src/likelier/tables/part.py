@@ -172,9 +172,13 @@ def slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 
 def streamed(query: pl.LazyFrame, rows: int = 0) -> Iterator[pl.DataFrame]:
-    schema, empty = query.collect_schema(), True
-    for frame in query.collect_batches(chunk_size=rows or batch_rows(len(schema))):
-        empty = False
-        yield frame
-    if empty:
-        yield pl.DataFrame(schema=schema)
+    """Frames of about so many rows, as Polars makes them: to ask it for one size would copy them all."""
+    schema = query.collect_schema()
+    rows, held, any_given = rows or batch_rows(len(schema)), [], False
+    for frame in query.collect_batches():
+        held.append(frame)
+        if 3 * (height := sum(map(len, held))) >= rows:
+            yield from stacked(held).iter_slices(-(-height // max(round(height / rows), 1)))
+            held, any_given = [], True
+    if held or not any_given:
+        yield stacked(held or [pl.DataFrame(schema=schema)])

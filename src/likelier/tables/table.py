@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -213,17 +214,10 @@ class Table:
 
 def mapped[Answer](work: Callable[[Batch], Answer], batches: Iterator[Batch]) -> Iterator[Answer]:
     """Answers in order, with only a few batches in memory at a time."""
-    group: list[Batch] = []
-    for batch in batches:
-        if len(group) == 4 * threads.allowed():
-            yield from _spread(work, group)
-            group = []
-        group.append(batch)
-    yield from _spread(work, group)
-
-
-def _spread[Answer](work: Callable[[Batch], Answer], group: list[Batch]) -> list[Answer]:
-    return threads.spread(work, group, sum(b.frame.height * b.frame.width for b in group))
+    first = list(islice(batches, 2))
+    if len(first) < 2 or threads.allowed() == 1:
+        return map(work, chain(iter(first), batches))
+    return threads.streaming(work, chain(iter(first), batches))
 
 
 def scan(source: Data, **options: Any) -> Table:
