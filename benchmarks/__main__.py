@@ -19,6 +19,7 @@ from benchmarks import (
     sampling,
     scale,
     scorecard,
+    wide,
 )
 
 SECTIONS = {
@@ -49,6 +50,7 @@ SECTIONS = {
     "growth": scale.growth,
     "files": scale.against_peers,
     "cluster": scale.cluster,
+    "wide": wide.every_job,
 }
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -218,3 +218,16 @@ def test_pandas_bins_and_zones_are_groups():
     frame["band"] = pd.cut(frame["x"], [0, 9, 100])
     band, day, estimate = lk.mean(frame, "x", by=["band", "day"]).table.row(0)[:3]
     assert (band, day.day, estimate) == ("(0, 9]", 1, 1.5)
+
+
+@pytest.mark.parametrize(
+    "values", [[1, 0, 1, 1], np.array([1, 0, 1, 1]), pl.Series([1, 0, 1, 1]), {"x": [1, 0, 1, 1]}]
+)
+def test_bare_values_need_no_column(values):
+    found = [
+        own(values).estimate
+        for own in (lk.mean, lk.total, lk.variance, lk.quantile, lk.proportion, lk.fit)
+    ]
+    assert found == [0.75, 3, 0.25, 1, 0.75, pytest.approx(0.75)]
+    with pytest.raises(lk.LikelierError, match="Name the column"):
+        lk.mean({"x": [1], "y": [2]})

@@ -10,6 +10,7 @@ import polars as pl
 from likelier.baskets import room
 from likelier.baskets.baskets import Baskets, as_baskets
 from likelier.baskets.itemsets import SPARE_ROWS, set_room, threshold_text
+from likelier.baskets.measures import MEASURES, Counts
 from likelier.baskets.recommendation import Recommender
 from likelier.baskets.room import Room, Watch
 from likelier.baskets.rule_search import Logged, find_rules, rule_table
@@ -20,9 +21,8 @@ from likelier.core.errors import LikelierError, check_choice, check_number, chec
 from likelier.core.result import Result
 from likelier.core.threads import Workers, using
 from likelier.core.words import counted, percent
-from likelier.estimation.intervals import normal_quantile, wilson
+from likelier.estimation.intervals import normal_quantile
 
-MEASURES = ("leverage", "conviction", "intervals", "supports")
 ORDERS = ("count", "confidence", "lift")
 
 
@@ -45,38 +45,19 @@ class Rules(Result):
         asked = [one for name in names for one in ([name] if isinstance(name, str) else name)]
         for name in asked:
             check_choice("A measure", name, MEASURES)
-        z, total, notes = normal_quantile(level), self.baskets.stock.size, []
-        both, confidence, lift = (self.table[c].to_numpy() for c in ORDERS)
-        before, after = np.rint(both / confidence), np.rint(confidence / lift * total)
-        columns = {}
-        for name in asked or MEASURES:
-            if name == "leverage":
-                columns[name] = (both * total - before * after) / total**2
-            elif name == "conviction":
-                with np.errstate(divide="ignore", invalid="ignore"):
-                    columns[name] = before * (total - after) / (total * (before - both))
-                if (after == total).any():
-                    notes.append("Conviction is undefined for a consequent in every basket.")
-            elif name == "supports":
-                columns |= {
-                    "antecedent_support": before / total,
-                    "consequent_support": after / total,
-                }
-            else:
-                low, high = wilson(confidence, before, z)
-                columns |= {"confidence_low": low, "confidence_high": high}
-                # The delta method on the logarithm, with half a basket more in each cell.
-                a, left, right, n = both + 0.5, before + 1, after + 1, total + 2
-                error = np.sqrt(1 / a - 1 / left - 1 / right + 2 * a / (left * right) - 1 / n)
-                centre = a * n / (left * right)
-                columns["lift_low"] = np.minimum(centre * np.exp(-z * error), lift)
-                columns["lift_high"] = np.maximum(centre * np.exp(z * error), lift)
-                notes.append(
-                    f"The {percent(level, 9)} intervals are for one rule at a time, and do not "
-                    "allow for its having been picked from many."
-                )
+        normal_quantile(level)
+        total, (both, confidence, lift) = (
+            self.baskets.stock.size,
+            self.table[list(ORDERS)].to_numpy().T,
+        )
+        counts = Counts(
+            both, np.rint(both / confidence), np.rint(confidence / lift * total), total, level, []
+        )
+        columns = {
+            n: own for name in asked or MEASURES for n, own in MEASURES[name](counts).items()
+        }
         added = (pl.Series(name, values, nan_to_null=True) for name, values in columns.items())
-        all_notes = tuple(dict.fromkeys([*self.notes, *notes]))
+        all_notes = tuple(dict.fromkeys([*self.notes, *counts.notes]))
         return replace(self, table=self.table.with_columns(added), notes=all_notes)
 
     @cached_property

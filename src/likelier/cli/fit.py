@@ -15,8 +15,8 @@ from likelier.cli.reading import Reading, reading_options
 @click.option(
     "--family",
     metavar="NAME",
-    help="bernoulli, binomial, categorical, geometric, poisson, normal, lognormal, exponential, "
-    "gamma, weibull or beta.  [default: rank the plausible ones]",
+    help="Such as normal, poisson or weibull; an unknown name lists them all.  "
+    "[default: rank the plausible ones]",
 )
 @click.option(
     "--observed",

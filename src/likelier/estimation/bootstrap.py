@@ -1,7 +1,7 @@
 """The bootstrap: the uncertainty of any statistic, from resamples of the rows."""
 
 import statistics
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -16,6 +16,7 @@ from likelier.core.result import Result
 from likelier.core.threads import using
 from likelier.core.words import counted
 from likelier.estimation import resampling
+from likelier.estimation.columns import bare_values
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
 from likelier.estimation.resampling import OF_MOMENTS, Resampled
@@ -23,7 +24,7 @@ from likelier.sampling.survey import plain
 from likelier.summaries.groups import GroupedReader, Groups, named_groups
 from likelier.summaries.segments import Segments
 from likelier.tables.names import Named, as_names
-from likelier.tables.table import Data, Table, scan
+from likelier.tables.table import Data, Table
 
 _NAMES: dict[Any, str] = {
     np.mean: "mean",
@@ -36,17 +37,8 @@ _METHODS = {"bca": "bias-corrected and accelerated (BCa)", "percentile": "percen
 
 
 def as_table(data: Data, column: str | None) -> tuple[Table, str | None]:
-    """Bare values become a table's one column."""
-    listed = isinstance(data, list | tuple) and not any(
-        isinstance(x, str | Mapping) for x in data[:1]
-    )
-    if (
-        listed
-        or isinstance(data, range)
-        or (hasattr(data, "dtype") and len(getattr(data, "shape", "")) == 1)
-    ):
-        name = str(getattr(data, "name", None) or "the values")
-        return scan({name: data}), name
+    if (named := bare_values(data)) is not None:
+        return named, named.columns[0]
     table = plain(data, "Resampling", if_simple=False)
     return table, column and table.find(column)
 

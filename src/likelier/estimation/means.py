@@ -10,6 +10,7 @@ from likelier.core.errors import check_choice, option
 from likelier.core.result import Result
 from likelier.core.threads import Workers, using
 from likelier.estimation import surveyed
+from likelier.estimation.columns import with_column
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
 from likelier.estimation.student import bounds, hall, per_distinct, student_quantile
@@ -38,7 +39,7 @@ def _reported(what: str, spread: Spread, level: float, method: str) -> Result:
 
 def mean(
     data: Data,
-    column: str,
+    column: str | None = None,
     *,
     by: Named = None,
     method: str = "skew",
@@ -64,17 +65,18 @@ def mean(
     The mean of x is 5 (95% interval 2.7 to 7.3), from 6 rows.
     """
     with using(threads, executor):
-        if isinstance(table := opened(data, counts), Survey):
+        table, column = with_column(data, column, counts)
+        if isinstance(table, Survey):
             found = table.domains(by, [column])
             spread = found.mean(*found.values)
         else:
             spread = PlainDesign(table, counts).mean(column, by)
-    return _reported(f"mean of {table.find(column)}", spread, level, method)
+    return _reported(f"mean of {column}", spread, level, method)
 
 
 def total(
     data: Data,
-    column: str,
+    column: str | None = None,
     *,
     by: Named = None,
     method: str = "skew",
@@ -92,13 +94,14 @@ def total(
     30.0
     """
     with using(threads, executor):
-        if isinstance(table := opened(data, counts), Survey):
+        table, column = with_column(data, column, counts)
+        if isinstance(table, Survey):
             found = table.domains(by, [column])
             spread = found.total(*found.values)
             spread = replace(spread, notes=(*spread.notes, *_total_notes(found)))
         else:
             spread = PlainDesign(table, counts).total(column, by)
-    return _reported(f"total of {table.find(column)}", spread, level, method)
+    return _reported(f"total of {column}", spread, level, method)
 
 
 def _total_notes(found: Domains) -> list[str]:
@@ -180,7 +183,7 @@ def variance_columns(powers: Powers, level: float, method: str = "robust") -> di
 
 def variance(
     data: Data,
-    column: str,
+    column: str | None = None,
     *,
     by: Named = None,
     method: str = "robust",
@@ -200,7 +203,8 @@ def variance(
     """
     check_choice("method", method, _VARIANCE_METHODS)
     with using(threads, executor):
-        if isinstance(table := opened(data, counts), Survey):
+        table, column = with_column(data, column, counts)
+        if isinstance(table, Survey):
             check_choice("With a design, method", method, ["robust"])
             found = table.domains(by, [column])
             columns, groups = surveyed.variance_columns(found, level), found.groups
@@ -209,4 +213,4 @@ def variance(
             columns = variance_columns(powers, level, method)
     columns["sd"] = np.sqrt(columns["estimate"])
     notes = [*groups.notes, _VARIANCE_METHODS[method]]
-    return estimates(f"variance of {table.find(column)}", groups.keys, columns, level, notes)
+    return estimates(f"variance of {column}", groups.keys, columns, level, notes)

@@ -16,11 +16,12 @@ from likelier.core.result import Result
 from likelier.core.threads import Workers, using
 from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
+from likelier.estimation.columns import with_column
 from likelier.estimation.intervals import normal_quantile, wilson
 from likelier.estimation.reporting import estimates, repeated
 from likelier.estimation.surveyed import SHARE_METHODS, exact_bounds, share_columns, side_by_side
 from likelier.sampling.domains import Domains
-from likelier.sampling.survey import Survey, opened
+from likelier.sampling.survey import Survey
 from likelier.summaries.groups import GroupedReader, Groups, Rows, code_weights, named_groups
 from likelier.tables.columns import numbers
 from likelier.tables.labels import LabelIndex, label_text
@@ -295,7 +296,7 @@ def beta_columns(a: Floats, b: Floats, level: float) -> dict[str, Floats]:
 
 def proportion(
     data: Data,
-    column: str,
+    column: str | None = None,
     value: object = None,
     *,
     by: Named = None,
@@ -330,7 +331,8 @@ def proportion(
     if prior is not None and method is not None:
         raise LikelierError("A prior has its own interval. Give prior or method, not both.")
     with using(threads, executor):
-        if isinstance(table := opened(data, counts), Survey):
+        table, column = with_column(data, column, counts)
+        if isinstance(table, Survey):
             refuse_with_design(prior, trials)
             method = {None: "beta", "exact": "beta", "t": "mean"}.get(method, str(method))
             return _under_design(Marked.read(table, column, value, by), method, level)

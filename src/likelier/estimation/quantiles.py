@@ -10,10 +10,11 @@ from likelier.core.errors import LikelierError, check_number
 from likelier.core.result import Result
 from likelier.core.threads import Workers, using
 from likelier.core.words import percent
+from likelier.estimation.columns import with_column
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates, repeated
 from likelier.estimation.surveyed import quantile_columns
-from likelier.sampling.survey import Survey, opened
+from likelier.sampling.survey import Survey
 from likelier.summaries.groups import GroupedReader, Groups
 from likelier.summaries.segments import Segments
 from likelier.summaries.sifting import sifted
@@ -24,7 +25,7 @@ from likelier.tables.table import Data
 
 def quantile(
     data: Data,
-    column: str,
+    column: str | None = None,
     p: float | Iterable[float] = 0.5,
     *,
     by: Named = None,
@@ -50,7 +51,8 @@ def quantile(
         raise LikelierError("p must hold a share, like 0.5.")
     z = normal_quantile(level)
     with using(threads, executor):
-        if isinstance(table := opened(data, counts), Survey):
+        table, column = with_column(data, column, counts)
+        if isinstance(table, Survey):
             found = table.domains(by, [column])
             columns, groups = quantile_columns(found, shares, level), found.groups
             note = "Each is the least value with that share at or below it. The interval is Woodruff's."
@@ -62,7 +64,7 @@ def quantile(
             note = "The interval lies between two of the values, and assumes no distribution."
     name = "median" if shares[0] == 0.5 else f"{percent(shares[0], 9)} quantile"
     return estimates(
-        f"{'quantiles' if len(shares) > 1 else name} of {table.find(column)}",
+        f"{'quantiles' if len(shares) > 1 else name} of {column}",
         repeated(groups.keys, {"p": shares}) if several else groups.keys,
         columns,
         level,

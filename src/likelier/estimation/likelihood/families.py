@@ -56,6 +56,10 @@ STATISTICS: dict[str, Callable[[Floats, Floats], Floats]] = {
 }
 
 
+#: Every family by its name. To make one is to list it here.
+FAMILIES: dict[str, Family] = {}
+
+
 @dataclass(frozen=True, eq=False)
 class Family:
     name: str
@@ -73,6 +77,11 @@ class Family:
     #: How censored rows count: in the statistics, or one by one. None refuses them.
     censoring: Literal["summed", "rows"] | None = None
     has_sufficient: bool = True
+    #: Whether ``fit`` tries it when no family is named.
+    ranked: bool = True
+
+    def __post_init__(self) -> None:
+        FAMILIES.setdefault(self.name, self)
 
     def stated(self, values: Mapping[str, Any], argument: str) -> dict[str, float]:
         """Check parameters that a user gives."""
@@ -103,6 +112,7 @@ BERNOULLI = Family(
     cdf=lambda x, p: (x >= 0) * (1 - p) + (x >= 1) * p,
     information=lambda p: [[1 / (p * (1 - p))]],
     distribution=lambda stats, p: stats.bernoulli(p),
+    ranked=False,
 )  # fmt: skip
 
 #: Each category's share has the likelihood of that category against the rest.
@@ -285,14 +295,6 @@ BETA = Family(
     information=lambda a, b: np.diag(special.zeta(2, [a, b])) - special.zeta(2, a + b),
     distribution=lambda stats, a, b: stats.beta(a, b),
 )  # fmt: skip
-
-FAMILIES = {
-    family.name: family
-    for family in (
-        BERNOULLI, BINOMIAL, CATEGORICAL, GEOMETRIC, POISSON, NORMAL, LOGNORMAL, EXPONENTIAL, GAMMA,
-        WEIBULL, BETA,
-    )
-}  # fmt: skip
 
 
 def family_named(name: str) -> Family:

@@ -13,6 +13,7 @@ from likelier.core.arrays import floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole, option
 from likelier.core.threads import Workers, using
 from likelier.core.words import counted, listed
+from likelier.estimation.columns import with_column
 from likelier.estimation.likelihood import sufficient
 from likelier.estimation.likelihood.families import (
     BERNOULLI,
@@ -78,8 +79,7 @@ def fit(
     data
         A table, or the ``sufficient`` statistics of earlier fits.
     family
-        bernoulli, binomial, categorical, geometric, poisson, normal, lognormal, exponential, gamma,
-        weibull or beta.
+        Such as "normal", "poisson" or "weibull". An unknown name lists them all.
     observed
         A column that is 0 where the true value is only known to be larger (right-censored).
     trials
@@ -101,9 +101,8 @@ def fit(
             if any([by, observed, trials, counts, chosen not in (None, data.family)]):
                 raise LikelierError("Sufficient statistics have their own family, groups and rows.")
             return _from_summary(data, fixed, level, [])
-        if column is None:
-            raise LikelierError("Name the column to fit.")
-        table = plain(data, "A likelihood")
+        table, column = with_column(data, column)
+        table = plain(table, "A likelihood")
         event, value = (None, value) if observed is None else (value, None)
         if chosen is None and trials is not None:
             chosen = BINOMIAL

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from likelier.core.arrays import Floats, floats, offsets_of
-from likelier.core.words import counted
-from likelier.estimation.likelihood import families
-from likelier.estimation.likelihood.families import COUNTS, NUMBERS, Family
+from likelier.core.words import counted, listed
+from likelier.estimation.likelihood.families import (
+    ABOVE_ZERO,
+    COUNTS,
+    FAMILIES,
+    LOGNORMAL,
+    NUMBERS,
+    Family,
+)
 from likelier.estimation.likelihood.maximum import Maximum
 from likelier.estimation.likelihood.sufficient import possible
 from likelier.summaries.groups import Rows
 from likelier.summaries.segments import Segments
 
-_CONTINUOUS = (
-    families.NORMAL, families.LOGNORMAL, families.EXPONENTIAL, families.GAMMA, families.WEIBULL,
-    families.BETA,
-)  # fmt: skip
 #: Rounding matters once it changes a log likelihood by this much.
 _NOTICEABLE = 0.5
 
@@ -30,13 +32,10 @@ def plausible(batches: Sequence[Rows], *, censored: bool) -> tuple[list[Family],
             for r in batches
         )
 
-    able = [
-        own
-        for own in (families.POISSON, families.GEOMETRIC, *_CONTINUOUS)
-        if own.censoring or not censored
-    ]
-    lacking, rows = misfits(families.LOGNORMAL), sum(len(own.codes) for own in batches)
-    note = f"{counted(lacking, 'value')} of 0 or less rules out lognormal, gamma and weibull."
+    able = [own for own in FAMILIES.values() if own.ranked and (own.censoring or not censored)]
+    lacking, rows = misfits(LOGNORMAL), sum(len(own.codes) for own in batches)
+    positive = listed(own.name for own in able if own.support is ABOVE_ZERO).replace("'", "")
+    note = f"{counted(lacking, 'value')} of 0 or less rules out {positive}."
     return [own for own in able if not misfits(own)], [note] * (0 < 20 * lacking < rows)
 
 
