@@ -84,7 +84,10 @@ class Inputs:
     def booster(self):
         import lightgbm
 
-        return lightgbm.LGBMClassifier(verbose=-1).fit(self.x[:20_000], self.y[:20_000])
+        rows = (
+            2000 if self.shape in ("classes", "columns") else 20_000
+        )  # Its trees are no larger for more.
+        return lightgbm.LGBMClassifier(verbose=-1).fit(self.x[:rows], self.y[:rows])
 
     @cached_property
     def loss(self):

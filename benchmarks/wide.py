@@ -16,7 +16,7 @@ from benchmarks.measuring import show
 from likelier.core.words import figure
 
 #: A peer is not run on an input for which it would need about this many seconds.
-_PATIENCE = 25
+_PATIENCE = 12
 
 
 def _megabytes(field):

@@ -78,4 +78,4 @@ def saved(tmp_path):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Makes a few thousand rows span several batches."""
-    monkeypatch.setattr("likelier.tables.part.batch_rows", lambda columns: 1100)
+    monkeypatch.setattr("likelier.tables.batch.batch_rows", lambda columns: 1100)

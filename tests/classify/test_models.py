@@ -98,7 +98,7 @@ def test_reasons_among_many_classes_name_the_rival(Model, three):
         .decide(three.filter(outcome=2), reasons=1)
         .filter(action=2)
     )
-    assert decided["reason_1"].str.contains(r"times the odds of 2 against [47]$").all()
+    assert decided["reason_1"].str.contains(r"times the odds of class 2 against class [47]$").all()
 
 
 def test_an_unseen_category_gives_no_evidence(model, loans):

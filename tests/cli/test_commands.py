@@ -96,7 +96,7 @@ def test_a_tiny_history_trains_without_figures(run, saved):
         (f"decide applicants.csv {PAST} --out ./applicants.csv", "destroy an input"),
         (f"decide applicants.csv {PAST} --loss loss.csv --out loss.csv", "destroy an input"),
         ("train 'loan*.csv' --target outcome --out loans.csv", "destroy an input"),
-        (f"decide applicants.csv {PAST} --max-refer 3", "needs a cost of referral"),
+        (f"decide applicants.csv {PAST} --max-refer 3", "needs what one referral costs"),
         (f"decide applicants.csv {PAST} --alpha 0", "--alpha needs --method naive-bayes"),
         (f"explain applicants.csv {PAST} --row 200", "no row 200"),
         (f"evaluate applicants.csv {PAST}", "no column 'outcome'"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import likelier as lk
-from likelier.decision.formula import Formula
+from likelier.core.formula import Formula
 
 
 @pytest.mark.parametrize(

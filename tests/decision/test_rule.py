@@ -122,7 +122,7 @@ def test_no_cases_give_an_empty_result():
         ({"probabilities": [[0.5, 0.6]]}, "Row 0 .* sum to 1"),
         ({"probabilities": [[np.nan, 1]]}, "Row 0"),
         ({"probabilities": [[0.2, 0.3, 0.5]]}, "one column for each of the 2"),
-        ({"max_refer": 3}, "needs a cost of referral"),
+        ({"max_refer": 3}, "needs what one referral costs"),
         ({"loss": lk.Loss(UNEQUAL, 1), "max_refer": 1.5}, "max_refer must be"),
         ({"loss": UNEQUAL}, "must be a Loss"),
         ({"loss": lk.Loss(UNEQUAL, "x")}, "uses the column 'x'"),

@@ -5,7 +5,6 @@ from scipy import stats
 
 import likelier as lk
 from likelier.sampling import reservoir
-from likelier.tables import part
 
 
 def test_each_row_is_drawn_as_often_as_its_weight_says(people, design):
@@ -42,7 +41,7 @@ def test_rows_do_not_depend_on_batches_threads_or_format(people, design, tmp_pat
     expected = lk.sample(people, seed=5, **design).data
     people.write_csv(tmp_path / "people.csv")
     assert lk.sample(tmp_path / "people.csv", seed=5, **design).data.equals(expected)
-    monkeypatch.setattr(part, "batch_rows", lambda _: 37)
+    monkeypatch.setattr("likelier.tables.batch.batch_rows", lambda _: 37)
     monkeypatch.setattr(reservoir, "_SPARE_ROWS", 10)
     assert lk.sample(people, seed=5, threads=1, **design).data.equals(expected)
     assert not lk.sample(people, seed=6, **design).data["id"].equals(expected["id"])
@@ -58,7 +57,7 @@ def test_a_second_pass_mends_limits_that_proved_too_tight(monkeypatch):
     table = pl.DataFrame({"g": [0] * 5000 + [1] * 4000 + [0] * 10, "y": y})
     settings = {"n": 400, "strata": "g", "allocation": "neyman", "column": "y", "seed": 2}
     expected = lk.sample(table, **settings).data
-    monkeypatch.setattr(part, "batch_rows", lambda _: 500)
+    monkeypatch.setattr("likelier.tables.batch.batch_rows", lambda _: 500)
     monkeypatch.setattr(reservoir, "_SPARE_ROWS", 10)
     assert lk.sample(table, **settings).data.equals(expected)
 

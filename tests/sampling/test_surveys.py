@@ -239,3 +239,20 @@ def test_stringers_bound():
         rows.with_columns(error=rows["amount"] * shares), "error", "amount", method="stringer"
     )
     assert (found.low, found.high) == (None, pytest.approx(expected))
+
+
+def test_stringers_bound_with_returns_and_zeros():
+    amounts = np.r_[np.linspace(10, 90, 2000), np.full(200, -50), np.zeros(500)]
+    rows = lk.sample({"amount": amounts}, 300, size="amount", min_size=20, seed=1).data
+    assert (rows["amount"] < 0).any()
+    assert (rows["amount"] == 0).any()
+    found = lk.ratio(rows.with_columns(error=0.0), "error", "amount", method="stringer")
+    bound = (1 - 0.05 ** (1 / 300)) * np.maximum(np.abs(amounts), 20).sum()
+    assert f"at most {bound:,.0f} is overstated" in found.answer
+    with pytest.raises(lk.LikelierError, match="lacking in 300|no rows"):
+        lk.ratio(
+            rows.with_columns(error=pl.lit(None, pl.Float64)), "error", "amount", method="stringer"
+        )
+    equal = lk.sample({"amount": amounts}, 300, seed=1).data.with_columns(error=0.0)
+    with pytest.raises(lk.LikelierError, match="in proportion"):
+        lk.ratio(equal, "error", "amount", method="stringer")

@@ -1,5 +1,7 @@
 """What is worked out without holding the rows, against what holding them gives."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
@@ -81,7 +83,7 @@ def test_evaluation_counts_all_rows_and_ranks_a_sample(model, book, lending, mon
     found = model.evaluate(book, lending, max_refer=0.1, weights="times")
     monkeypatch.setattr("likelier.core.limits.SAMPLE_ROWS", 10**6)
     whole = model.evaluate(book, lending, max_refer=0.1, weights="times")
-    assert "uniform sample of 5,000" in found.notes[-1]
+    assert "random sample of 5,000" in found.notes[-1]
     assert found.confusion.equals(whole.confusion)
     for metric, estimate, low, high in found.table.rows():
         if metric in ("auc", "calibration_error"):
@@ -124,3 +126,64 @@ def test_a_late_fault_leaves_the_old_file_and_no_pieces(model, book, saved, tmp_
         model.write_decisions(cases, old)
     assert old.read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_heavy_rows_count_for_their_weight_in_every_sample(saved, random, monkeypatch):
+    x = np.r_[random.normal(size=20_000), 2, -2]
+    y = np.r_[x[:-2] + random.normal(size=20_000) > 0, False, True]
+    rows = pl.DataFrame(
+        {"x": x, "y": y, "days": np.exp(x), "times": [*[1] * 20_000, 20_000, 20_000]}
+    )
+    path, model = saved(rows), lk.NaiveBayes.fit(rows[:20_000, :2], "y")
+
+    def figures():
+        return [
+            model.evaluate(path, weights="times")["auc"],
+            lk.Scorecard.fit(path, "y", weights="times", ignore="days").predict_proba({"x": 2})[
+                0, 0
+            ],
+            lk.fit(path, "days", "weibull", counts="times").table[1, "estimate"],
+            lk.pairwise(path, ["x", "y"], counts="times").correlation,
+        ]
+
+    found = figures()
+    monkeypatch.setattr("likelier.core.limits.SAMPLE_ROWS", 10**6)
+    assert found == pytest.approx(figures(), rel=0.1)
+
+
+def test_batches_without_a_value_do_no_harm(saved):
+    path = saved(pl.DataFrame({"x": [*range(1, 8002), *[None] * 4000], "times": 2}))
+    assert lk.quantile(path, "x", counts="times").estimate == 4001
+    assert lk.fit(path, "x", "weibull", counts="times").table[1, "estimate"] > 4000
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*"])
+def test_no_name_is_a_pattern(name, tmp_path):
+    rows = pl.DataFrame({name: ["a", "=b"] * 20, "x": np.arange(40.0) % 7, "y": [0, 1, 1, 1] * 10})
+    model = lk.NaiveBayes.fit(rows, "y")
+    assert lk.mean(rows, "x", by=name).table.height == len(lk.sample(rows, 4, strata=name)) / 2
+    for path in tmp_path / "a.csv", tmp_path / "a.parquet":
+        model.write_decisions(rows, path, keep=True)
+        assert lk.read(path).get_column(f"{name}_").to_list() == ["a", "=b"] * 20
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ([7], [date(2024, 5, 1)], ["7", "2024-05-01"]),
+        ([2**53 + 1], [0.5], ["9007199254740993", "0.5"]),
+        ([7], [0.5], [7, 0.5]),
+        (
+            pl.Series(["a"], dtype=pl.Enum(["a"])),
+            pl.Series(["b"], dtype=pl.Enum(["b"])),
+            ["a", "b"],
+        ),
+    ],
+)
+def test_kept_columns_of_several_types_lose_nothing(one, other, expected, tmp_path):
+    model = lk.NaiveBayes.fit({"x": [1, 2, 3, 4], "y": [0, 0, 1, 1]}, "y")
+    for at, own in enumerate([one, other]):
+        pl.DataFrame({"key": own, "x": [1]}).write_parquet(tmp_path / f"{at}.parquet")
+    assert model.decide(tmp_path / "*.parquet", keep="key")["key"].to_list() == expected
+    model.write_decisions(tmp_path / "*.parquet", tmp_path / "out.arrow", keep="key")
+    assert pl.read_ipc(tmp_path / "out.arrow")["key"].to_list() == expected

@@ -152,6 +152,7 @@ UNTIDY = {
     "a word": lambda rows: [*rows[:9000], "", "seven,a,x", *rows[9000:]],
     "a short row": lambda rows: [*rows[:9000], "7,a", *rows[9000:]],
     "a long row": lambda rows: [*rows[:9000], "7,a,x,y", *rows[9000:]],
+    "a total far from the end": lambda rows: [*rows, "77,Total,", *[",,"] * 60_000],
     "a total": lambda rows: [*rows, "77,Total,"],
 }
 
@@ -183,6 +184,13 @@ def test_files_may_store_a_column_in_several_ways(tmp_path, wire):
     for how in {}, {"executor": wire}:
         found = lk.quantile(tmp_path / "*.parquet", "x", by="g", **how)
         assert found.table["g", "estimate"].rows() == [("a", 1500.5), ("b", 1501.5)]
+
+
+def test_passes_over_other_columns_have_other_partitions(files, wire, monkeypatch):
+    monkeypatch.setattr("likelier.tables.batch.batch_rows", lambda columns: 4000 // columns)
+    table = lk.scan(files["parquet"])
+    lk.sample(table, 10, executor=wire)
+    assert lk.mean(table, "amount", executor=wire).n == 24_000
 
 
 def test_an_answer_too_large_is_refused_by_workers_too(wire):

@@ -63,7 +63,7 @@ def test_a_sample_is_uniform_and_ignores_batches(monkeypatch):
         return sample_rows(table, {"n": "stored"}, 1000, seed)[0].frame["n"]
 
     whole = draw(1)
-    monkeypatch.setattr("likelier.tables.part.batch_rows", lambda columns: 777)
+    monkeypatch.setattr("likelier.tables.batch.batch_rows", lambda columns: 777)
     assert draw(1).equals(whole)
     assert not draw(2).equals(whole)
     assert whole.is_sorted()

@@ -141,6 +141,6 @@ def test_text_is_coded_as_a_dict_would_code_it(labels, random):
     for text in column, column.rechunk()[77:], column.gather(np.arange(5, 50_000, 3)):
         index = {None: 0}
         expected = [index.setdefault(cell, len(index)) for cell in text]
-        codes, firsts = text_codes(text)
+        codes, found = text_codes(text)
         assert codes.tolist() == expected
-        assert text[firsts].to_list() == list(index)[1:]
+        assert found.to_list() == list(index)[1:]

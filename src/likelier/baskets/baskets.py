@@ -13,7 +13,7 @@ from likelier.baskets.lists import Gathered
 from likelier.baskets.stock import Items, Stock
 from likelier.core.errors import LikelierError, check_whole
 from likelier.core.words import counted, listed
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.tables.files import File
 from likelier.tables.names import Named
 from likelier.tables.sources import open_files
@@ -55,8 +55,12 @@ class Baskets:
         return cls(text_lines.gather(open_files(_paths(path) or [path]), Options.named(options)))
 
     @classmethod
-    def from_lines(cls, data: Data, *, basket: Named, item: Named) -> Self:
+    def from_lines(
+        cls, data: Data, *, basket: Named, item: Named, quantity: str | None = None
+    ) -> Self:
         """From order lines: each row names a basket, in one column or several, and one item.
+
+        ``quantity`` names a column in which 0 or less marks a return, which is left out.
 
         Examples
         --------
@@ -64,7 +68,7 @@ class Baskets:
         >>> list(Baskets.from_lines(lines, basket="order", item="product"))
         [['milk', 'tea'], ['jam']]
         """
-        return cls(order_lines.gather(plain(data, "Mining baskets"), basket, item))
+        return cls(order_lines.gather(plain(data, "Mining baskets"), basket, item, quantity))
 
     @classmethod
     def from_columns(

@@ -13,7 +13,7 @@ from likelier.baskets.stock import Items, Stock
 from likelier.baskets.subsets import candidates_by_size
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import counted, percent
 
 #: Rows that a search for the top may find and throw away.
@@ -60,7 +60,7 @@ def itemsets(
     top: int | None = None,
     memory: float = 4,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Itemsets:
     """Find the sets of items that are in many baskets.
 

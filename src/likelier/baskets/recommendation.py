@@ -52,7 +52,8 @@ class Recommender:
         })  # fmt: skip
         notes = []
         if unknown := [label for label, code in zip(labels, found, strict=True) if code is None]:
-            notes.append(f"No basket behind the rules holds {listed(unknown, 'or')}.")
+            hint = "" if items is None else stock.hint(unknown[0])
+            notes.append(f"No basket behind the rules holds {listed(unknown, 'or')}.{hint}")
         if items is not None:
             answer = f"The rules suggest {listed(table['item']) or 'nothing for this basket'}."
             return Result(answer, table, tuple(notes))

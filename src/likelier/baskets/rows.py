@@ -16,10 +16,10 @@ from likelier.core.arrays import Flags, Ints, kernel_input, offsets_of
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
 from likelier.summaries.bins import find_edges, range_text
+from likelier.tables.batch import Batch
 from likelier.tables.columns import compacted, dictionary, frequencies, numbers
 from likelier.tables.identifiers import identifier_notes, is_identifier
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, type_of
 

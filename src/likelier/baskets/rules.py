@@ -19,7 +19,7 @@ from likelier.baskets.stock import Items, Stock
 from likelier.baskets.subset_kernels import Demands
 from likelier.core.errors import LikelierError, check_choice, check_number, check_whole, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import counted, percent
 from likelier.estimation.intervals import normal_quantile
 
@@ -97,7 +97,7 @@ def rules(
     order: str | None = None,
     memory: float = 4,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Rules:
     """Find every rule that reaches the thresholds. ``significant_rules`` needs none.
 

@@ -24,7 +24,7 @@ from likelier.baskets.subset_kernels import productive
 from likelier.core import limits, progress
 from likelier.core.arrays import Codes, Floats
 from likelier.core.errors import check_chance, check_number, check_whole, option
-from likelier.core.threads import Workers, spread, using
+from likelier.core.threads import AnyExecutor, spread, using
 from likelier.core.words import counted, figure, percent
 
 _FEWEST_BASKETS = 5
@@ -71,7 +71,7 @@ def significant_rules(
     consequent: Items = None,
     top: int | None = None,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> SignificantRules:
     """Find the rules, with one item as the consequent, that beat every simpler rule.
 

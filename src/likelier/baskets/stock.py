@@ -89,15 +89,18 @@ class Stock:
     def index(self) -> LabelIndex:
         return LabelIndex(self.by_code.to_list())
 
+    def hint(self, item: object) -> str:
+        names = {own.lower(): own for own in list(self.index.exact)[:20_000]}
+        near = [names[own] for own in get_close_matches(label_text(item).lower(), names, 3)]
+        return f" Did you mean {listed(near, 'or')}?" if near else ""
+
     def find(self, named: Items, argument: str) -> list[int]:
         """The codes of items that must exist."""
         codes = []
         for item in as_items(named):
             if (code := self.index.find(item)) is None:
-                near = get_close_matches(label_text(item), list(self.index.exact)[:20_000], 3)
-                hint = f" Did you mean {listed(near, 'or')}?" if near else ""
                 raise LikelierError(
-                    f"{argument} names {quoted(item)}, which no basket holds.{hint}"
+                    f"{argument} names {quoted(item)}, which no basket holds.{self.hint(item)}"
                 )
             codes.append(code)
         return sorted(set(codes))

@@ -17,9 +17,9 @@ from likelier.core import progress
 from likelier.core.arrays import Ints, offsets_of
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, quoted
+from likelier.tables.batch import slices, streamed
 from likelier.tables.files import File, as_utf8, undecodable
 from likelier.tables.names import as_names
-from likelier.tables.part import slices, streamed
 from likelier.tables.readings import tidy
 from likelier.tables.sources import format_of, reading
 from likelier.tables.types import Options

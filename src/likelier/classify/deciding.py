@@ -17,8 +17,8 @@ from likelier.core.atomic import PathLike, replacing
 from likelier.core.errors import check_whole
 from likelier.decision.decisions import Decisions, Digest
 from likelier.decision.policy import Policy, Stakes
+from likelier.tables.batch import Batch, stacked
 from likelier.tables.names import Named, as_names, kept_names
-from likelier.tables.part import Batch, stacked
 from likelier.tables.readings import lossless_types
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import Wanted
@@ -27,23 +27,24 @@ lazy from likelier.tables.pieces import Piece, Pieces, pieces_in
 lazy from likelier.tables.writing import check_output
 
 
-class _Progress(NamedTuple):
+class _Written(NamedTuple):
     digest: Digest
     unseen: Ints
     pieces: list[Piece]
 
-    def plus(self, other: _Progress) -> _Progress:
+    def merged(self, other: _Written) -> _Written:
         self.pieces.extend(other.pieces)
-        return _Progress(self.digest.plus(other.digest), self.unseen + other.unseen, self.pieces)
+        return _Written(self.digest.merged(other.digest), self.unseen + other.unseen, self.pieces)
 
 
 class Decider:
     def __init__(
-        self, model: Scorer, table: Table, policy: Policy, reasons: int, max_refer: float | None,
+        self, model: Scorer, table: Table, policy: Policy, reasons: int, max_refer: float | str | None,
         keep: Named | bool,
     ) -> None:  # fmt: skip
         check_whole("reasons", reasons, 0)
-        policy.check_quota(max_refer)
+        max_refer = policy.quota(max_refer)
+        table = table.for_work_of(len(policy.classes))
         self._model, self._table, self._policy, self._reasons = model, table, policy, reasons
         self._kept = (
             table.columns
@@ -108,17 +109,17 @@ class Decider:
         return decisions.with_columns(typed) if typed else decisions
 
     def _written(self, pieces: Pieces | None) -> tuple[Decisions, list[Piece]]:
-        def work(batch: Batch) -> _Progress:
+        def work(batch: Batch) -> _Written:
             frame = self._decided(scored := self._model.score(batch, self._names))
             written = (
                 [pieces.write(frame, [frame.columns[at] for at in self._carried])] if pieces else []
             )
-            return _Progress(Digest.of(frame), np.array(scored.encoded.unseen), written)
+            return _Written(Digest.of(frame), np.array(scored.encoded.unseen), written)
 
-        def total(parts: Iterable[_Progress]) -> _Progress:
-            return reduce(_Progress.plus, parts)
+        def total(parts: Iterable[_Written]) -> _Written:
+            return reduce(_Written.merged, parts)
 
-        def summarise(batches: Iterator[Batch]) -> _Progress:
+        def summarise(batches: Iterator[Batch]) -> _Written:
             return total(mapped(work, batches))
 
         self._settle_quota()

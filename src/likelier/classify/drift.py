@@ -12,15 +12,15 @@ from scipy import special
 from likelier.classify.gauges import Finding, compared, gauge_of
 from likelier.classify.past import Past
 from likelier.classify.shares import Mixture
-from likelier.classify.training import frequencies
+from likelier.classify.training import weights_of
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import counted, figure, listed, percent, quoted
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import with_interval
+from likelier.tables.batch import Batch
 from likelier.tables.labels import Label, label_text
-from likelier.tables.part import Batch
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER
 lazy from likelier.classify.model import Model
@@ -53,7 +53,8 @@ class Drift(Result):
         moved = self.shares.drop_nulls().sort(pl.col("before") - pl.col("estimate"))
         moved = moved.sort("before") if moved.height == 2 else moved
         return [
-            f"If only the mix of classes has changed, the share of {quoted(label)} has gone from "
+            f"If only the mix of classes has changed, and no column's unit or meaning, "
+            f"the share of {quoted(label)} has gone from "
             f"{percent(before)} to {with_interval(now, self.level, percent)}."
             for label, before, *now in moved[:1].rows()
         ]
@@ -74,7 +75,7 @@ def drift(model: Model, past: Past, table: Table, weights: str | None, level: fl
     centre, restoring = mixture.centre()[:, None], np.log(before / model.priors)[:, None]
 
     def summarise(batch: Batch) -> list[Floats]:
-        scored, each = model.score(batch, names), frequencies(batch, weights)
+        scored, each = model.score(batch, names), weights_of(batch, weights)
         scores = np.zeros_like(scored.scores) - centre
         sums = [
             own.read(scored.encoded, each, loadings, scores)
@@ -159,7 +160,7 @@ def _judged(found: list[tuple[str, float, float, str]], level: float) -> pl.Data
     )
     verdict = pl.when(real).then(size.otherwise(pl.lit("slight"))).otherwise(pl.lit("stable"))
     table = pl.DataFrame(found, schema, orient="row").sort(
-        real, psi, descending=True, maintain_order=True
+        real, psi.round(12), descending=True, maintain_order=True
     )
     return table.select("column", verdict.alias("verdict"), "psi", "p_value", "change")
 

@@ -14,8 +14,8 @@ from likelier.decision.policy import Policy, Stakes
 from likelier.decision.quota import Queue, find_cut
 from likelier.estimation.intervals import normal_quantile
 from likelier.summaries.sample import Offer, sampled
+from likelier.tables.batch import Batch
 from likelier.tables.labels import LabelIndex
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, TEXT
 lazy from likelier.classify.model import Model
@@ -50,10 +50,10 @@ def evaluate(
     table: Table,
     weights: str | None,
     policy: Policy,
-    max_refer: float | None,
+    max_refer: float | str | None,
     level: float,
 ) -> Evaluation:
-    policy.check_quota(max_refer)
+    max_refer = policy.quota(max_refer)
     normal_quantile(level)
     target = table.find(model.target, "which holds the true classes")
     names, wanted = model.reading(table)
@@ -75,10 +75,15 @@ def evaluate(
         trial, positions, counts = judged(batch)
         if cut is not None:
             trial = trial._replace(referred=queue(trial, positions).up_to(cut))
-        return Offer(trial, positions, (Ledger.of(trial, policy), np.array(counts)))
+        return Offer(
+            trial,
+            positions,
+            (Ledger.of(trial, policy), np.array(counts)),
+            trial.weights if weights else None,
+        )
 
     def add(one: _Sums, other: _Sums) -> _Sums:
-        return one[0].plus(other[0]), one[1] + other[1]
+        return one[0].merged(other[0]), one[1] + other[1]
 
     size = min(limits.SAMPLE_ROWS, _RANKED_CELLS // len(model.classes))
     sample, sums = sampled(table, wanted, offer, add, size, 0, among=0.7 * table.rows)
@@ -87,9 +92,15 @@ def evaluate(
     notes = [*table.notes, *unknown_note(target, unknown), *model.unseen_note(unseen)]
     if sample.held < sample.seen:
         notes.append(
-            f"AUC, calibration and the curves come from a uniform sample of {sample.held:,} of the "
+            f"AUC, calibration and the curves come from a random sample of {sample.held:,} of the "
             f"{sample.seen:,} rows, and the other figures from all of them."
         )
+    trial = Trial.joined(sample.rows)
     return assess(
-        Trial.joined(sample.rows), ledger, policy, level=level, setting="On {cases}", notes=notes
+        trial._replace(weights=sample.thinned(trial.weights)) if weights else trial,
+        ledger,
+        policy,
+        level=level,
+        setting="On {cases}",
+        notes=notes,
     )

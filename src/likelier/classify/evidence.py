@@ -6,10 +6,10 @@ from typing import cast
 import numpy as np
 
 from likelier.classify.features import Encoded, Feature
-from likelier.classify.scoring_kernels import add_tables
+from likelier.classify.scoring_kernels import add_tables, rank_tables, rank_term
 from likelier.classify.terms import Table, Term
 from likelier.core import threads
-from likelier.core.arrays import Codes, Floats
+from likelier.core.arrays import Codes, Flags, Floats, Ints
 
 _SPAN_CELLS = 150_000
 
@@ -54,6 +54,13 @@ class Tables:
             rows * len(layout) // 3,
         )
 
+    def rank(
+        self, codes: Codes, contests: Ints, either: Flags, supports: Floats, terms: Ints
+    ) -> None:
+        rank_tables(
+            codes, self._layout, self._groups, self._evidence, contests, either, supports, terms
+        )
+
 
 class Evidence:
     def __init__(self, features: Sequence[Feature], prior: Floats, terms: Sequence[Term]) -> None:
@@ -75,6 +82,17 @@ class Evidence:
         self._tables.add(encoded.codes, scores)
         taken = [term.add(encoded, scores) for term in self._others]
         return scores, all(taken) and (not self._others or bool(np.isfinite(scores).all()))
+
+    def strongest(
+        self, encoded: Encoded, contests: Ints, either: Flags, count: int, least: float
+    ) -> tuple[Ints, Floats]:
+        """By row and rank: the terms that say most, and over ``least``, for the first class in
+        ``contests`` against the second, or ``either`` way; -1 for none. And their log odds."""
+        terms, supports = np.full((len(either), count), -1), np.full((len(either), count), least)
+        self._tables.rank(encoded.codes, contests, either, supports, terms)
+        for position in range(len(self.terms) - len(self._others), len(self.terms)):
+            rank_term(self.of_term(position, encoded), position, contests, either, supports, terms)
+        return terms, supports
 
     def of_term(self, position: int, encoded: Encoded) -> Floats:
         """One term's evidence, classes by rows; not finite for a value that it cannot take."""

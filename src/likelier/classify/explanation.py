@@ -1,7 +1,7 @@
 """A model's evidence, term by term: in full as a table, and the strongest as sentences."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from likelier.classify.evidence import Evidence, softmax
 from likelier.classify.features import Encoded
 from likelier.classify.words import WordTable
-from likelier.core.arrays import Flags, Floats, Ints
+from likelier.core.arrays import Floats, Ints
 from likelier.core.words import figure
-from likelier.decision.policy import Policy, Stakes, first_least
-from likelier.tables.labels import Label, label_text
+from likelier.decision.policy import Policy, Stakes, first_least, picked
+from likelier.summaries.coding import Numbering
+from likelier.tables.labels import Label, class_text
 
 PRIOR = "(prior)"
 # Evidence below this would read "1 times the odds".
@@ -22,11 +23,12 @@ _MOST_TENTHS = 10_000
 _SHOWN_TERMS = 12
 
 
-class _Strongest(NamedTuple):
-    """By rank and row: a term, or -1 for none, and the log odds that it gives."""
-
-    terms: NDArray[np.int32]
-    strengths: Floats
+def _distinct(keys: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """The different keys, and which one each is. Hashing whole numbers is quicker than sorting them."""
+    if keys.dtype.kind == "f":
+        return np.unique(keys, return_inverse=True)
+    which, firsts = Numbering()(keys)
+    return keys[firsts], which.astype(np.int64)
 
 
 def _worded(
@@ -47,7 +49,7 @@ def _worded(
         named = term.named(evidence.features, encoded, rows, *contest)
         return [[own] for own in named], np.arange(len(rows))
     keys, words = term.values(evidence.features, encoded, rows)
-    distinct, which = np.unique(keys, return_inverse=True)
+    distinct, which = _distinct(keys)
     return [words(key) for key in distinct.tolist()], which
 
 
@@ -93,7 +95,7 @@ class Contest(NamedTuple):
 
 def contest(evidence: pl.DataFrame) -> Contest:
     """From the rows that ``explanation`` gives for one case."""
-    classes = list(map(label_text, evidence["class"].unique(maintain_order=True)))
+    classes = list(map(class_text, evidence["class"].unique(maintain_order=True)))
     amounts = evidence["evidence"].to_numpy().reshape(-1, len(classes))
     chances = softmax(amounts.sum(axis=0)[:, None])[:, 0]
     first, second = np.resize(np.argsort(-chances, kind="stable"), 2).tolist()
@@ -122,87 +124,98 @@ def reasons(
 ) -> list[pl.Series]:
     """The terms that do most for each row's action; for a referral, the strongest either way."""
     referred = (actions == len(policy.actions) - 1) & policy.loss.refers
-    favoured, rival = _contest(policy, stakes, probabilities, actions)
-    rows = np.arange(len(actions))
-    # The strongest so far, kept sorted by one pass of insertion, so memory does not grow with terms.
-    strengths = np.full((count, len(rows)), _NEGLIGIBLE)
-    terms = np.full((count, len(rows)), -1, dtype=np.int32)
-    cells, signs = (favoured * len(rows) + rows, rival * len(rows) + rows), 1.0 - 2 * referred
-    for position in range(len(evidence.terms)):
-        own = evidence.of_term(position, encoded).ravel()
-        support = own.take(cells[0]) - own.take(cells[1])
-        np.maximum(support, support * signs, out=support)
-        better = np.flatnonzero(support > strengths[-1])
-        strength, term = support[better], np.full(len(better), position)
-        for rank in range(count):
-            held, held_term = strengths[rank, better], terms[rank, better]
-            wins = strength > held
-            strengths[rank, better] = np.where(wins, strength, held)
-            terms[rank, better] = np.where(wins, term, held_term)
-            strength, term = np.where(wins, held, strength), np.where(wins, held_term, term)
-    strongest = _Strongest(terms, strengths)
-    return _sentences(
-        evidence, encoded, policy.classes, strongest, np.array([favoured, rival]), referred
+    favoured, rival, runner_up = _contest(policy, stakes, probabilities, actions)
+    contests = np.array([favoured, rival])
+    terms, supports = evidence.strongest(encoded, contests, referred, count, _NEGLIGIBLE)
+    if not stakes.varying:
+        return _sentences(evidence, encoded, policy.classes, terms, supports, contests)
+    # Where the columns together speak against the action, it is the case's stakes that decide.
+    usual = softmax(evidence.prior[:, None])[:, 0]
+    rows = np.flatnonzero((picked(probabilities, favoured) < usual.take(favoured)) & ~referred)
+    gaps = stakes.take(rows).given_actions(runner_up[rows]) - stakes.take(rows).given_actions(
+        actions[rows]
     )
+    gain, cost = picked(gaps, favoured[rows]), np.maximum(-picked(gaps, rival[rows]), 0)
+    told = gain > cost
+    rows, ratios = rows[told], np.log(gain[told]) - np.log(np.maximum(cost[told], 1e-300))
+    terms[rows, 1:], supports[rows, 1:] = terms[rows, :-1], supports[rows, :-1]
+    terms[rows, 0], supports[rows, 0] = len(evidence.terms), ratios
+    return _sentences(evidence, encoded, policy.classes, terms, supports, contests)
 
 
 def _contest(
     policy: Policy, stakes: Stakes, probabilities: Floats, actions: Ints
-) -> tuple[Ints, Ints]:
-    """The class that most speaks for each row's action over the next best, and the most against."""
+) -> tuple[Ints, Ints, Ints]:
+    """The class most for each row's action, the one most against it, and the next best action."""
     risks = stakes.risks(probabilities)[: len(policy.actions) - policy.loss.refers]
     own = np.where(actions < len(risks), actions, first_least(risks))
     risks[own, np.arange(len(own))] = np.inf
-    gains = (stakes.given_actions(first_least(risks)) - stakes.given_actions(own)) * probabilities
+    runner_up = first_least(risks)
+    gains = (stakes.given_actions(runner_up) - stakes.given_actions(own)) * probabilities
     favoured = first_least(-gains)
     # Where no class speaks against the action, the likeliest other one is its rival.
     against = np.where(gains < 0, gains - 1, -probabilities)
     against[favoured, np.arange(len(own))] = np.inf
-    return favoured, first_least(against)
+    return favoured, first_least(against), runner_up
 
 
 def _sentences(
     evidence: Evidence,
     encoded: Encoded,
     classes: Sequence[Label],
-    strongest: _Strongest,
+    terms: Ints,
+    supports: Floats,
     contests: Ints,
-    referred: Flags,
 ) -> list[pl.Series]:
     """Each distinct sentence is written once. ``contests`` are the favoured and rival classes."""
-    texts = list(map(label_text, classes))
+    texts = list(map(class_text, classes))
     shares = softmax(evidence.prior[:, None])[:, 0].tolist()
     sentences: list[str | None] = [
         f"no column speaks for it, but a typical case has a {figure(100 * share, 2)}% chance of {text}"
         for share, text in zip(shares, texts, strict=True)
     ]
-    chosen = np.full(strongest.terms.shape, len(sentences), dtype=np.uint32)
-    chosen[0] = contests[0]
+    chosen = np.full(terms.shape, len(sentences), dtype=np.uint32)
+    chosen[:, 0] = contests[0]
     sentences.append(None)
-    for position, term in enumerate(evidence.terms):
-        ranks, rows = np.divmod(np.flatnonzero(strongest.terms == position), len(referred))
-        if not len(rows):
-            continue
-        favoured, rival = contests[:, rows]
-        if referred[rows].any():  # Its evidence may point the other way.
-            own = evidence.of_term(position, encoded)
-            turned = own[favoured, rows] < own[rival, rows]
-            favoured, rival = np.where(turned, rival, favoured), np.where(turned, favoured, rival)
-        words, which = _worded(evidence, position, encoded, rows, (favoured, rival))
-        parts = which, _tenths(strongest.strengths[ranks, rows]), favoured, rival
+    places = terms.ravel() + 1
+    order = np.argsort(places.astype(np.min_scalar_type(len(evidence.terms) + 1)), kind="stable")
+    ends = np.bincount(places, minlength=1).cumsum()
+    for position in np.flatnonzero(np.diff(ends)).tolist():
+        cells, of_stakes = (
+            order[ends[position] : ends[position + 1]],
+            position == len(evidence.terms),
+        )
+        rows, support = cells // terms.shape[1], supports.take(cells)
+        # A referral's evidence may point the other way.
+        favoured, rival = (
+            contests.take((support < 0 if first else support >= 0) * len(terms) + rows)
+            for first in (True, False)
+        )
+        words, which = (
+            ([[""]], 0 * rows)
+            if of_stakes
+            else _worded(evidence, position, encoded, rows, (favoured, rival))
+        )
         shape = len(words), _MOST_TENTHS + 2, len(texts), len(texts)
-        distinct, each = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
-        chosen[ranks, rows] = each + len(sentences)
-        names = evidence.names(term)
-        for value, tenths, own_class, other in np.transpose(
-            np.unravel_index(distinct, shape)
-        ).tolist():
+        distinct, each = _distinct(
+            np.ravel_multi_index((which, _tenths(np.abs(support)), favoured, rival), shape)
+        )
+        chosen.put(cells, each + len(sentences))
+        names = [""] if of_stakes else evidence.names(evidence.terms[position])
+        parts = (own.tolist() for own in np.unravel_index(distinct, shape))
+        for value, tenths, own_class, other in zip(*parts, strict=True):
             opening = " with ".join(map(" ".join, zip(names, words[value], strict=True)))
             ratio = "over 1,000" if tenths > _MOST_TENTHS else f"{tenths / 10:,g}"
             against = f" against {texts[other]}" if len(texts) > 2 else ""
-            sentences.append(f"{opening}: {ratio} times the odds of {texts[own_class]}{against}")
+            sentences.append(
+                f"the stakes: a mistake on {texts[own_class]} costs {ratio} times one on {texts[other]}"
+                if of_stakes
+                else f"{opening}: {ratio} times the odds of {texts[own_class]}{against}"
+            )
     written = pl.Series(sentences, dtype=pl.String)
-    return [written.gather(own).alias(f"reason_{rank}") for rank, own in enumerate(chosen, 1)]
+    return [
+        written.gather(own).alias(f"reason_{rank}") for rank, own in enumerate(chosen.T.copy(), 1)
+    ]
 
 
 def _tenths(strengths: Floats) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import NamedTuple
 
 import msgspec
@@ -14,9 +15,9 @@ from likelier.core.envelope import require
 from likelier.summaries.bins import range_text
 from likelier.summaries.documents import Documents
 from likelier.summaries.kernels import find_bins, recode
+from likelier.tables.batch import Batch
 from likelier.tables.columns import Coded, coded, numbers
 from likelier.tables.labels import LabelIndex, are_codes, is_blank
-from likelier.tables.part import Batch
 from likelier.tables.types import ColumnType
 from likelier.text.scanner import PAIRS, SHAPES
 
@@ -60,18 +61,19 @@ class Categories(msgspec.Struct, frozen=True, dict=True, tag_field="form", tag="
 
     def encode(self, column: Coded, out: Codes) -> int:
         """Write the codes, and return how many cells hold a category that is not a level."""
-        exact, find = self._index.exact.get, self._index.find
-        new_codes = []
-        for label in column.labels:
-            position = exact(label) if isinstance(label, str) else None
-            if position is None and not is_blank(label):
-                position = find(label)
-                unknown = BLANK if label == "NA" else UNSEEN  # Here it is no country's code.
-                new_codes.append(unknown if position is None else FIRST + position)
-            else:
-                new_codes.append(BLANK if position is None else FIRST + position)
-        recode(column.codes, np.array(new_codes, dtype=np.uint32), out)
-        return int(np.count_nonzero(out == UNSEEN)) if UNSEEN in new_codes else 0
+        labels = column.labels
+        found = np.fromiter(map(self._index.exact.get, labels, repeat(-1)), np.int64, len(labels))  # type: ignore[arg-type]
+        new_codes, any_unseen = (found + FIRST).astype(np.uint32), False
+        for at in np.flatnonzero(found < 0).tolist():
+            new_codes[at] = BLANK
+            if is_blank(label := labels[at]):
+                continue
+            if (position := self._index.find(label)) is not None:
+                new_codes[at] = FIRST + position
+            elif label != "NA":  # Here it is no country's code.
+                new_codes[at], any_unseen = UNSEEN, True
+        recode(column.codes, new_codes, out)
+        return int(np.count_nonzero(out == UNSEEN)) if any_unseen else 0
 
     def describe(self, first: int, last: int) -> str:
         if first != last:

@@ -9,9 +9,18 @@ import numpy as np
 
 from likelier.classify.training import Outcomes, check_class_count, outcomes
 from likelier.core.arrays import Floats, Ints
-from likelier.summaries.sample import Offer, Sample, affordable_rows, keys_at, safe_limits, sampled
+from likelier.summaries.sample import (
+    Offer,
+    Sample,
+    affordable_rows,
+    held_rows,
+    keys_at,
+    safe_limits,
+    sampled,
+    smallest_of_each,
+)
+from likelier.tables.batch import Batch, joined
 from likelier.tables.labels import Label, LabelIndex, merge_spellings
-from likelier.tables.part import Batch, joined
 from likelier.tables.table import Table
 from likelier.tables.types import Wanted
 
@@ -52,18 +61,22 @@ def gather(
             known.spellings, known.totals.tolist(), counts.tolist(), strict=True
         ):
             sums["weight", label], sums["rows", label] = total, count
-        return Offer(known.batch, known.batch.positions, sums)
+        return Offer(
+            known.batch, known.batch.positions, sums, None if weights is None else known.weights
+        )
 
     sample, sums = sampled(table, wanted, offer, add, affordable_rows(len(wanted)), seed)
     totals, counts = (
         {own: sums[kind, own] for k, own in sums if k == kind} for kind in ("weight", "rows")
     )
     check_class_count(target, list(totals))
-    rows = Sample[Batch](affordable_rows(len(wanted) + _CELLS_A_CLASS * len(totals)))
+    rows = Sample[Batch](affordable_rows(len(wanted) + _CELLS_A_CLASS * len(totals)), sample.limit)
     rows.add(sample.pieces, sample.seen)
     del sample
     rows.prune()
-    known = outcomes(joined(rows.rows), target, weights)._replace(unknown=sums["unknown", ""])
+    known = outcomes(held_rows(rows, weights), target, weights)._replace(
+        unknown=sums["unknown", ""]
+    )
     if rows.held == rows.seen:
         return Gathered(known, rows.seen, None, [])
 
@@ -81,12 +94,10 @@ def gather(
 
         batches, *marks = zip(*table.map(more, wanted), strict=True)
         codes, keys = map(np.concatenate, marks)
-        order = np.lexsort((keys, codes))
-        ranks = np.arange(len(order)) - np.searchsorted(codes[order], codes[order])
-        both = [
-            known.batch.where(~scarce[_classes(known, index)]),
-            joined(batches).take(order[ranks < least]),
-        ]
+        extra = joined(batches).take(smallest_of_each(codes, keys, np.full(len(classes), least)))
+        if weights is not None:  # The classes' shares are put right later.
+            extra = extra.with_column(weights, np.full(len(extra.rows), known.weights.min()))
+        both = [known.batch.where(~scarce[_classes(known, index)]), extra]
         known = outcomes(joined(both), target, weights)._replace(unknown=known.unknown)
     return Gathered(known, rows.seen, totals, [classes[at] for at in np.flatnonzero(scarce)])
 

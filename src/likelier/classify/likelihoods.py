@@ -131,13 +131,13 @@ class Estimates:
             part[: self._classes] for part in (moments.weight, moments.mean, moments.squares)
         )
         self.past.columns.append(Measured(position, weight, mean, squares))
-        overall = moments.overall()
-        variance = float(overall.squares[0] / max(overall.weight[0], 1e-300))
-        if math.sqrt(variance) <= 1e-13 * abs(overall.mean[0]) or variance < 1e-290:
+        rows, centre, spread = moments.overall()
+        variance = spread / max(rows, 1e-300)
+        if math.sqrt(variance) <= 1e-13 * abs(centre) or variance < 1e-290:
             return  # A constant tells no class from another.
         # A class that never shows this column is taken to be like all the rest.
         seen = weight > 0
-        means = np.where(seen, mean, overall.mean[0])
+        means = np.where(seen, mean, centre)
         variances = np.where(seen, squares / np.where(seen, weight, 1), variance)
         if variances.min() < _VARIANCE_FLOOR * variance:
             self.spikes.append(self.features[position].name)
@@ -146,7 +146,7 @@ class Estimates:
         self.terms.append(
             Curve([position], np.array([means, heights, 0 * means, -0.5 / variances]).T.copy())
         )
-        if squares.sum() < 0.01 * overall.squares[0] and overall.weight[0] >= 5 * self._classes:
+        if squares.sum() < 0.01 * spread and rows >= 5 * self._classes:
             self.leaks.append(self.features[position].name)
 
     def _words(self, position: int, summary: WordCounts) -> None:

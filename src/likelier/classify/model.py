@@ -21,15 +21,15 @@ from likelier.core.arrays import Floats
 from likelier.core.atomic import PathLike
 from likelier.core.errors import LikelierError, check_choice
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import counted, listed, quoted
 from likelier.decision.decisions import Decisions
 from likelier.decision.loss import Loss
 from likelier.decision.policy import Policy, first_least
-from likelier.sampling.survey import weighted
+from likelier.sampling.opening import weighted
+from likelier.tables.batch import Batch, stacked
 from likelier.tables.labels import Label, LabelIndex
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch, stacked
 from likelier.tables.table import Data, Table, scan
 lazy from likelier.classify.drift import Drift, drift
 lazy from likelier.classify.evaluating import evaluate
@@ -99,13 +99,13 @@ class Model(Scorer, ABC):
         return self._notes
 
     def predict_proba(
-        self, data: Data, *, threads: int | None = None, executor: Workers = None
+        self, data: Data, *, threads: int | None = None, executor: AnyExecutor = None
     ) -> Floats:
         """Posterior probabilities: a row for each case, a column for each of ``classes``."""
         return self._array(data, lambda scored: softmax(scored.scores), (threads, executor))
 
     def predict(
-        self, data: Data, *, threads: int | None = None, executor: Workers = None
+        self, data: Data, *, threads: int | None = None, executor: AnyExecutor = None
     ) -> np.ndarray[Any, Any]:
         """The likeliest class of each case."""
         with using(threads, executor):
@@ -119,7 +119,7 @@ class Model(Scorer, ABC):
         loss: Loss | None = None,
         *,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Floats:
         """Functions whose largest value in a row marks the choice.
 
@@ -149,7 +149,7 @@ class Model(Scorer, ABC):
         of: Label | None = None,
         *,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Floats:
         """The log odds of a class against all others.
 
@@ -177,11 +177,11 @@ class Model(Scorer, ABC):
         data: Data,
         loss: Loss | None = None,
         reasons: int = 0,
-        max_refer: float | None = None,
+        max_refer: float | str | None = None,
         *,
         keep: Named | bool = None,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> pl.DataFrame:
         """Give each case the action with the least expected loss.
 
@@ -210,11 +210,11 @@ class Model(Scorer, ABC):
         path: PathLike,
         loss: Loss | None = None,
         reasons: int = 0,
-        max_refer: float | None = None,
+        max_refer: float | str | None = None,
         *,
         keep: Named | bool = None,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Decisions:
         """Write what ``decide`` gives to a file, a batch at a time, and say what it comes to.
 
@@ -231,7 +231,7 @@ class Model(Scorer, ABC):
         rows: Sequence[int] | None = None,
         *,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> pl.DataFrame:
         """All the evidence: ``row`` (from 0), ``term``, ``value``, ``class`` and ``evidence``.
 
@@ -267,11 +267,11 @@ class Model(Scorer, ABC):
         data: Data,
         loss: Loss | None = None,
         *,
-        max_refer: float | None = None,
+        max_refer: float | str | None = None,
         weights: str | None = None,
         level: float = 0.95,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Evaluation:
         """Judge the decisions and probabilities on cases whose class is known.
 
@@ -290,15 +290,20 @@ class Model(Scorer, ABC):
         weights: str | None = None,
         level: float = 0.95,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Drift:
         """Whether new cases are plausible under what the model saw, by column and for the score.
 
         It needs no classes. The result's ``priors`` estimate their new shares. ``weights`` is as in
         ``evaluate``, and ``1 - level`` is the chance of any false alarm.
         """
-        with using(threads, executor):
-            return drift(self, self._past, *self._weighted(data, weights), level)
+        with using(threads, executor), np.errstate(over="ignore"):
+            try:
+                return drift(self, self._past, *self._weighted(data, weights), level)
+            except np.linalg.LinAlgError as error:
+                raise LikelierError(
+                    "The model's counts are too extreme to hold cases against. Is it damaged?"
+                ) from error
 
     def to_sql(
         self,
@@ -358,6 +363,7 @@ class Model(Scorer, ABC):
 
     def _weighted(self, data: Data, weights: str | None) -> tuple[Table, str | None]:
         table, weights = weighted(data, weights)
+        table = table.for_work_of(len(self._classes))
         if weights is not None:
             return table, table.find(weights, "to give the weights")
         with suppress(LikelierError):

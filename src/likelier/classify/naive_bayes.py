@@ -15,24 +15,24 @@ from likelier.classify.specification import Specification, aligned
 from likelier.classify.tally import Likelihood, Tally, regroup
 from likelier.classify.training import (
     Roles,
-    frequencies,
     leak_notes,
     no_rows,
     outcomes,
     stated_priors,
     thin_notes,
     unknown_note,
+    weights_of,
 )
 from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, option
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import listed, quoted
-from likelier.sampling.survey import SCALED, weighted
+from likelier.sampling.opening import SCALED, weighted
+from likelier.tables.batch import Batch
 from likelier.tables.identifiers import identifier_notes
 from likelier.tables.labels import label_text, merge_spellings
 from likelier.tables.names import Named, fold
-from likelier.tables.part import Batch
 from likelier.tables.passes import Fold
 from likelier.tables.table import Data, Table, mapped
 from likelier.tables.types import NUMBER, TEXT
@@ -129,7 +129,7 @@ class NaiveBayes(Model):
         joint: Sequence[str] | Sequence[Sequence[str]] | bool | None = None,
         seed: int = 0,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Self:
         """Count and average the rows, in one pass.
 
@@ -160,9 +160,7 @@ class NaiveBayes(Model):
         remarks: list[str] = []
 
         def prepare(first: Batch) -> Fold[_Counted, _Counted]:
-            features, left_out = roles.features(
-                first, frequencies(first, roles.weights), _SURE_ROWS
-            )
+            features, left_out = roles.features(first, weights_of(first, roles.weights), _SURE_ROWS)
             likelihoods[:], more = specification.likelihoods(features, first)
             remarks[:] = *left_out, *more
             names = [name for likelihood in likelihoods for name in likelihood.names]
@@ -185,7 +183,9 @@ class NaiveBayes(Model):
             priors = dict(zip(map(label_text, self._classes), shares, strict=True))
         return type(self)(replace(self._state, priors=priors))
 
-    def update(self, data: Data, *, threads: int | None = None, executor: Workers = None) -> Self:
+    def update(
+        self, data: Data, *, threads: int | None = None, executor: AnyExecutor = None
+    ) -> Self:
         """A new model that has also learnt from these rows."""
         state, (table, scaled) = self._state, weighted(data, None)
         names, wanted = self.reading(table, [f for own in state.likelihoods for f in own.features])
@@ -266,7 +266,7 @@ class NaiveBayes(Model):
         }
 
     def log_likelihood(
-        self, data: Data, *, threads: int | None = None, executor: Workers = None
+        self, data: Data, *, threads: int | None = None, executor: AnyExecutor = None
     ) -> Floats:
         """log P(case | class), a column for each of ``classes``.
 
@@ -278,7 +278,7 @@ class NaiveBayes(Model):
         )
 
     def log_evidence(
-        self, data: Data, *, threads: int | None = None, executor: Workers = None
+        self, data: Data, *, threads: int | None = None, executor: AnyExecutor = None
     ) -> Floats:
         """log P(case): the denominator of Bayes' rule."""
         return self._array(

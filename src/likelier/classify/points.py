@@ -13,7 +13,7 @@ from likelier.classify.features import BLANK, FIRST, RARER, UNSEEN, Bins, CodedF
 from likelier.classify.profiles import group_labels
 from likelier.classify.terms import Table
 from likelier.core.arrays import Floats
-from likelier.core.errors import LikelierError, check_number, check_whole
+from likelier.core.errors import LikelierError, check_number, check_whole, option
 from likelier.core.result import Result
 from likelier.core.words import figure, listed, quoted
 from likelier.tables.labels import Label
@@ -70,6 +70,12 @@ def points(evidence: Evidence, classes: Sequence[Label], good: int, scaling: Sca
         f"Rounding moves a score by at most {figure(slack)} points.",
         "A value, or a pair of values, that is not listed gets none.",
     ]
+    if slack > double / 4:
+        notes.append(f"For a closer score, give {option('decimals', scaling.decimals + 1)}.")
+    if frame.height > 300 and any(table.groups for table in tables):
+        notes.append(
+            "Most rows are for pairs of columns. A model with pairs=False (--no-pairs) has none."
+        )
     return Result(
         answer, frame.cast({"points": pl.Float64 if scaling.decimals else pl.Int64}), tuple(notes)
     )

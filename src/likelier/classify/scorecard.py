@@ -34,14 +34,14 @@ from likelier.core.arrays import Floats
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError, check_choice, check_whole, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import listed, quoted
-from likelier.sampling.survey import weighted
+from likelier.sampling.opening import weighted
 from likelier.summaries.crosstab import regrouped, totals_by_class
 from likelier.summaries.kernels import recode
-from likelier.tables.labels import Label, LabelIndex, merge_spellings
+from likelier.tables.batch import Batch
+from likelier.tables.labels import Label, LabelIndex, label_text, merge_spellings
 from likelier.tables.names import Named
-from likelier.tables.part import Batch
 from likelier.tables.table import Data
 from likelier.tables.types import TEXT, ColumnType
 
@@ -72,6 +72,11 @@ class ScorecardState(State, frozen=True, tag="scorecard"):
         """A kernel trusts every index that these tables give it."""
         count = len(self.classes)
         require(count > 1 and len(set(map(type, self.classes))) == 1, "the classes are malformed")
+        require(len(set(map(label_text, self.classes))) == count, "a class is there twice")
+        scores = [self.prior, *(table.evidence for table in self.tables)]
+        require(
+            all(np.abs(own).max(initial=0) < 1e6 for own in scores), "some evidence is out of range"
+        )
         self.past.check(self.features, count)
         shares = self.past.totals if self.priors is None else self.priors
         require(
@@ -138,7 +143,7 @@ class Scorecard(Model):
         positive: Label | None = None,
         seed: int = 0,
         threads: int | None = None,
-        executor: Workers = None,
+        executor: AnyExecutor = None,
     ) -> Self:
         """Learn from past cases.
 

@@ -9,9 +9,9 @@ from likelier.classify.evidence import Evidence
 from likelier.classify.features import Categories, Encoded, Feature, encode
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import counted, listed, quoted
-from likelier.tables.part import Batch
+from likelier.tables.batch import Batch
 from likelier.tables.table import Data, Table, scan
 from likelier.tables.types import Wanted
 
@@ -65,6 +65,7 @@ class Scorer:
             scored = self.score(batch, names)
             return work(scored), scored.encoded.unseen
 
+        table = table.for_work_of(len(self._evidence.prior))
         answers, unseen = zip(*table.map(one, {**also, **wanted} if also else wanted), strict=True)
         warn([*table.notes, *self.unseen_note(list(map(sum, zip(*unseen, strict=True))))])
         return list(answers)
@@ -73,7 +74,7 @@ class Scorer:
         self,
         data: Data,
         work: Callable[[Scored], Floats],
-        means: tuple[int | None, Workers],
+        means: tuple[int | None, AnyExecutor],
         also: Mapping[str, Wanted] | None = None,
     ) -> Floats:
         with using(*means):

@@ -3,7 +3,8 @@
 import numpy as np
 
 from likelier.core.arrays import Codes, Flags, Floats, Ints
-from likelier.core.jit import kernel
+from likelier.core.instructions import at
+from likelier.core.jit import bare_kernel, kernel, step
 
 _BLOCK = 1024
 
@@ -69,3 +70,54 @@ def add_parabolas(values: Floats, parabolas: Floats, scores: Floats) -> int:
                 term = height + gap * (slope + curvature * gap)
                 block[row] += term if gap == gap else 0.0
     return int(negative)
+
+
+@step
+def _rank(support: float, term: int, row: int, either: bool, supports: Floats, terms: Ints) -> None:
+    """Insert a term among a row's strongest, which are sorted; ``either`` way, if so."""
+    strength, rank = abs(support) if either else support, supports.shape[1]
+    while rank and strength > abs(supports[row, rank - 1]):
+        rank -= 1
+        if rank + 1 < supports.shape[1]:
+            supports[row, rank + 1], terms[row, rank + 1] = supports[row, rank], terms[row, rank]
+        supports[row, rank], terms[row, rank] = support, term
+
+
+@bare_kernel
+def rank_tables(
+    codes: Codes, layout: Ints, groups: Codes, evidence: Floats, contests: Ints, either: Flags,
+    supports: Floats, terms: Ints,
+) -> None:  # fmt: skip
+    """Rank the tables by their evidence for each row's first class in ``contests`` over its second."""
+    last = supports.shape[1] - 1
+    for start in range(0, len(either), _BLOCK):
+        for table in range(len(layout)):
+            cells, first, second = layout[table, 0], layout[table, 1], layout[table, 2]
+            width, down, across = layout[table, 3], layout[table, 4], layout[table, 5]
+            for row in range(at(start), at(min(start + _BLOCK, len(either)))):
+                cell = at(codes[at(first), row])
+                if second >= 0:
+                    cell = at(groups[at(down) + cell]) * at(width)
+                    cell += at(groups[at(across) + at(codes[at(second), row])])
+                cell += at(cells)
+                support = (
+                    evidence[at(contests[0, row]), cell] - evidence[at(contests[1, row]), cell]
+                )
+                if (abs(support) if either[row] else support) > abs(supports[row, at(last)]):
+                    _rank(support, table, row, either[row], supports, terms)
+
+
+@bare_kernel
+def rank_term(
+    own: Floats, term: int, contests: Ints, either: Flags, supports: Floats, terms: Ints
+) -> None:
+    """As ``rank_tables``, for one term whose evidence is given, classes by rows."""
+    for row in range(len(either)):
+        _rank(
+            own[contests[0, row], row] - own[contests[1, row], row],
+            term,
+            row,
+            either[row],
+            supports,
+            terms,
+        )

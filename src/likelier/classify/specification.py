@@ -12,9 +12,9 @@ from likelier.core.errors import LikelierError, check_choice, check_whole, optio
 from likelier.core.words import listed, quoted
 from likelier.summaries.bins import find_edges
 from likelier.summaries.sample import sample_rows
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
 from likelier.tables.names import as_names, fold
-from likelier.tables.part import Batch
 from likelier.tables.types import TEXT, ColumnType
 
 _KINDS = ("gaussian", "binned", "bernoulli", "multinomial")

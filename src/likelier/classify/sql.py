@@ -25,8 +25,8 @@ from likelier.classify.terms import Curve, JointTable, Table, Term, log_of
 from likelier.core import limits
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_choice
+from likelier.core.formula import Formula
 from likelier.core.words import listed
-from likelier.decision.formula import Formula
 from likelier.decision.policy import TIE, Policy
 from likelier.tables.labels import label_text
 from likelier.tables.names import distinct_names, kept_names

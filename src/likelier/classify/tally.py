@@ -1,5 +1,6 @@
 """The sufficient statistics of naive Bayes, which add and subtract."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, Literal, Self, cast
@@ -20,6 +21,7 @@ from likelier.summaries.kernels import recode
 from likelier.summaries.moments import ROUNDING, Moments
 from likelier.tables.columns import Coded
 from likelier.tables.labels import Label, is_blank, label_text
+from likelier.tables.readings import BLANKS
 
 #: A multinomial column's summary is a table with one cell a class: the sum of its counts.
 _ONE_SUM = [["sum"]]
@@ -121,11 +123,17 @@ def regroup(
     weights = np.concatenate([part.totals for part in parts])
     totals = np.bincount(classes, weights * signs, count).astype(np.float64)
     totals[np.abs(totals) <= ROUNDING * np.bincount(classes, weights, count)] = 0
+    columns: list[Any] = list(zip(*(part.summaries for part in parts), strict=True))
+    moments = [own for own in columns if isinstance(own[0], Moments)]
+    pooled = iter(Moments.each_pooled(moments, signs, classes, count))
     summaries: list[Summary] = []
-    for likelihood, *own in zip(likelihoods, *(part.summaries for part in parts), strict=True):
-        if likelihood.kind == "table":
+    for likelihood, own in zip(likelihoods, columns, strict=True):
+        if len(likelihood.features) > 1:
             _check_size(likelihood, list(map(len, CrossTab.united_axes(own))), count)
-        summaries.append(type(own[0]).pooled(own, signs, classes, count))
+        kind = type(own[0])
+        summaries.append(
+            next(pooled) if kind is Moments else kind.pooled(own, signs, classes, count)
+        )
     return totals, summaries
 
 
@@ -165,14 +173,22 @@ def _crosstab(likelihood: Likelihood, columns: list[Floats | Coded], known: Outc
 
 def _axis(feature: Feature, column: Floats | Coded) -> tuple[list[str], Codes]:
     if isinstance(column, Coded):
-        texts = [None if is_blank(label) else label_text(label) for label in column.labels]
-        index = {
-            text: FIRST + position
-            for position, text in enumerate(dict.fromkeys(filter(None, texts)))
-        }
+        texts = [
+            own
+            if type(own) is str and own.strip() not in BLANKS
+            else None
+            if is_blank(own)
+            else label_text(own)
+            for own in column.labels
+        ]
+        index: dict[Any, int] = dict(
+            zip(dict.fromkeys(filter(None, texts)), itertools.count(FIRST), strict=False)
+        )
         codes = np.empty_like(column.codes)
         recode(
-            column.codes, np.array([index.get(t or "", 0) for t in texts], dtype=np.uint32), codes
+            column.codes,
+            np.fromiter(map(index.get, texts, itertools.repeat(0)), np.uint32, len(texts)),
+            codes,
         )
         return list(index), codes
     assert isinstance(feature, Bins)

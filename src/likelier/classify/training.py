@@ -13,11 +13,11 @@ from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, figure, listed, quoted
 from likelier.summaries.crosstab import totals_by_class
 from likelier.summaries.kernels import recode
+from likelier.tables.batch import Batch
 from likelier.tables.columns import coded, numbers
 from likelier.tables.identifiers import identifier_notes, is_identifier, is_named_id
 from likelier.tables.labels import Label, LabelIndex, is_blank
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Wanted
 
@@ -136,7 +136,7 @@ class Outcomes(NamedTuple):
     unknown: int
 
 
-def frequencies(batch: Batch, name: str | None) -> Floats:
+def weights_of(batch: Batch, name: str | None) -> Floats:
     if name is None:
         return np.ones(batch.frame.height)
     [weights] = numbers(batch, [name])
@@ -154,7 +154,7 @@ def outcomes(batch: Batch, target: str, weight_column: str | None) -> Outcomes:
         raise LikelierError(
             f"The target {quoted(target)} holds {batch.frame[target].dtype}, not labels."
         )
-    weights = frequencies(batch, weight_column)
+    weights = weights_of(batch, weight_column)
     [(codes, labels)] = coded(batch, [target])
     totals = totals_by_class(codes, len(labels), weights)
     named = np.array([not is_blank(label) for label in labels], dtype=np.bool_)

@@ -1,11 +1,9 @@
 """Cross-validation: judging a way of fitting on cases that each fit has not seen."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from likelier.classify.evaluating import trial_of
 from likelier.classify.gathering import gather
@@ -14,17 +12,17 @@ from likelier.classify.training import outcomes
 from likelier.core import limits, progress
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_whole
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import listed
 from likelier.decision.evaluation import Evaluation, assess
 from likelier.decision.ledger import Ledger, Trial
 from likelier.decision.loss import Loss
 from likelier.decision.quota import within_quota
 from likelier.estimation.intervals import normal_quantile
-from likelier.sampling.survey import opened, weighted
+from likelier.sampling.opening import opened, weighted
 from likelier.summaries.sample import random_keys
+from likelier.tables.batch import Batch
 from likelier.tables.labels import LabelIndex
-from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table
 from likelier.tables.types import NUMBER
 
@@ -40,11 +38,11 @@ def cross_validate(
     loss: Loss | None = None,
     folds: int = 5,
     *,
-    max_refer: float | None = None,
+    max_refer: float | str | None = None,
     level: float = 0.95,
     seed: int = 0,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
     **options: Any,
 ) -> Evaluation:
     """Estimate how a model fitted to ``data`` will do on new cases.
@@ -82,7 +80,7 @@ def validate(
     loss: Loss | None,
     folds: int,
     *,
-    max_refer: float | None,
+    max_refer: float | str | None,
     level: float,
     seed: int,
 ) -> Evaluation:
@@ -92,7 +90,7 @@ def validate(
     if folds > limits.FOLDS:
         raise LikelierError(f"folds can be at most {limits.FOLDS}.")
     policy = model.policy(loss)
-    policy.check_quota(max_refer)
+    max_refer = policy.quota(max_refer)
     table = weighted(table, None)[0]
     wanted = policy.wanted(table) | model.reading(table)[1]
     wanted[model.target] = "stored"
@@ -113,11 +111,7 @@ def validate(
         notes.append(f"The one row of {listed(lone)} was only learnt from, never judged.")
 
     def share(weights: Floats) -> Batch:
-        batch = known.batch
-        if model.weights:
-            batch = replace(
-                batch, frame=batch.frame.with_columns(pl.Series(model.weights, weights))
-            )
+        batch = known.batch.with_column(model.weights, weights) if model.weights else known.batch
         return batch.where(weights > 0)
 
     def judge(fold: int) -> Trial:

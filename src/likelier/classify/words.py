@@ -13,7 +13,7 @@ from likelier.core.arrays import Floats, Ints
 from likelier.core.envelope import require
 from likelier.summaries.document_kernels import sum_tokens
 from likelier.summaries.documents import Documents, are_keys, places_in, scanned
-from likelier.tables.part import Batch
+from likelier.tables.batch import Batch
 from likelier.text.compiled import index_of
 
 #: A damped sum is divided by the root of the number of known tokens plus this.

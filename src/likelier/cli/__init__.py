@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import Any
@@ -84,4 +85,20 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:  # A terminal that lacks a character shows its code.
         with suppress(AttributeError):
             stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    likelier(prog_name="likelier", help_option_names=["-h", "--help"], max_content_width=100)
+    # Unwinding removes drafts and spooled copies, which dying on the spot would leave.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        try:
+            likelier(
+                prog_name="likelier", help_option_names=["-h", "--help"], max_content_width=100
+            )
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python would try again as it ends.
+        if isinstance(error, BrokenPipeError):
+            sys.exit(1)
+        terminal.say(
+            f"Error: {error.filename or 'Cannot write the answer'}: {error.strerror or error}."
+        )
+        sys.exit(2)

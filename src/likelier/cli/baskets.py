@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 import likelier as lk
-from likelier.cli.options import group, share, split_names
+from likelier.cli.options import group, split_names
 from likelier.cli.output import Output
-from likelier.cli.reading import Reading
+from likelier.cli.reading import ReadingOptions
+from likelier.core.errors import share_of
 lazy from likelier.baskets.baskets import Baskets
 lazy from likelier.baskets.text_lines import table_options
 lazy from likelier.tables.sources import open_files
@@ -25,15 +26,18 @@ def items(given: tuple[str, ...], baskets: Baskets) -> list[str]:
 class Layout:
     basket: tuple[str, ...]
     item: str | None
+    quantity: str | None
     form: str | None
     bins: int
     counts: str | None
     ignore: tuple[str, ...]
     max_basket: int | None
 
-    def open(self, path: str, reading: Reading, output: Output) -> Baskets:
+    def open(self, path: str, reading: ReadingOptions, output: Output) -> Baskets:
         files, ignored = open_files([path]), self.ignore
         output.check(*(file.origin for file in files))
+        if self.quantity and not self.basket:
+            raise click.UsageError("--quantity is for order lines, with --basket and --item.")
         guessed = (
             None
             if self.basket or self.item
@@ -44,7 +48,9 @@ class Layout:
                 raise click.UsageError("--form and --counts are not for order lines.")
             table = reading.open(files)
             keys = split_names(self.basket, table.columns)
-            baskets = lk.Baskets.from_lines(table, basket=keys, item=self.item)
+            baskets = lk.Baskets.from_lines(
+                table, basket=keys, item=self.item, quantity=self.quantity
+            )
         elif self.form == "baskets" or (guessed is None and not (self.form or self.counts)):
             baskets = lk.Baskets.read(files, **reading.options)
         else:
@@ -75,6 +81,9 @@ layout_options = group(
         "--basket", metavar="COL", multiple=True, help="Of order lines: names the basket."
     ),
     click.option("--item", metavar="COL", help="Of order lines: names the item."),
+    click.option(
+        "--quantity", metavar="COL", help="Of order lines: 0 or less is a return, and left out."
+    ),
     click.option(
         "--form",
         type=click.Choice(["baskets", "one-hot", "table"]),
@@ -107,7 +116,9 @@ class Bounds:
 bounds_options = group(
     "bounds",
     Bounds,
-    click.option("--min-support", type=share, help="The least share of baskets, like 0.01 or 1%."),
+    click.option(
+        "--min-support", type=share_of, help="The least share of baskets, like 0.01 or 1%."
+    ),
     click.option("--min-count", type=int, metavar="N", help="The least number of baskets."),
     click.option("--max-size", type=int, metavar="N", help="The most items in a set or a rule."),
     click.option(

@@ -16,7 +16,7 @@ from likelier.cli.estimating import (
 )
 from likelier.cli.options import workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 
 
 @click.command()
@@ -42,7 +42,7 @@ def compare(
     differences: bool,
     declaration: Declaration,
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Say which group has the best rate or mean of COLUMN, and how sure that is.

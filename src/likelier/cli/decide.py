@@ -11,9 +11,9 @@ from likelier.cli.models import (
     fitting_options,
     origin_options,
 )
-from likelier.cli.options import workers_options
+from likelier.cli.options import split_names, workers_options
 from likelier.cli.output import Output, output_options, standard_output, write_report
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.display import text_table
 from likelier.core.words import counted, printable
 lazy from likelier.classify.deciding import Decider
@@ -32,6 +32,12 @@ _SHOWN = 10
     metavar="N",
     help="Reasons to give a case.  [default: 1; in the whole table, 3]",
 )
+@click.option(
+    "--keep",
+    metavar="COLS",
+    multiple=True,
+    help="Columns to put first.  [default: all; on the screen, the first]",
+)
 @output_options
 @fitting_options
 @reading_options
@@ -41,9 +47,10 @@ def decide(
     origin: Origin,
     costs: Costs,
     reasons: int | None,
+    keep: tuple[str, ...],
     output: Output,
     fitting: Fitting,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Give each case in NEW the action with the least expected loss.
 
@@ -57,11 +64,12 @@ def decide(
     table = costs.table()
     model = origin.obtain(past, fitting)
     # The first column is usually what names a case.
-    keep = cases.columns if output.whole and not output.is_page else cases.columns[:1]
+    usual = cases.columns if output.file or output.printed else cases.columns[:1]
+    kept = split_names(keep, cases.columns) or usual
     if reasons is None:
         reasons = 3 if output.whole else 1
     loss = costs.for_model(table, model)
-    decider = Decider(model, cases, model.policy(loss), reasons, costs.max_refer, keep)
+    decider = Decider(model, cases, model.policy(loss), reasons, costs.max_refer, kept)
     if output.file or not output.printed:
         decisions = decider.to_file(output.file)
     if output.printed:
@@ -73,15 +81,16 @@ def decide(
     elif output.file:
         terminal.say(f"Wrote {counted(decisions.cases, 'row')} to {output.file}.")
     if not output.printed:
-        print(_answer(decisions, len(keep), whole=output.whole))
+        print(_answer(decisions, len(kept), int(model.priors.argmin()), whole=output.whole))
 
 
-def _answer(decisions: Decisions, kept: int, *, whole: bool) -> str:
+def _answer(decisions: Decisions, kept: int, rarest: int, *, whole: bool) -> str:
     if not (first := decisions.first).height:
         return decisions.answer
     own = first.columns[kept:]
     chances = [name for name in own if name.startswith("p_")]
-    shown = [first.columns[0], *own[:2], *chances[: {2: 1, 3: 3, 4: 4}.get(len(chances), 0)]]
+    chances = [chances[rarest]] if len(chances) == 2 else chances * (len(chances) <= 4)
+    shown = [first.columns[0], *own[:2], *chances]
     reasons = [name for name in own if name.startswith("reason_")]
     text = text_table(first[:_SHOWN, shown + reasons[: 1 if whole else None]])
     if (more := decisions.cases - _SHOWN) > 0:

@@ -8,7 +8,7 @@ import click
 
 import likelier as lk
 from likelier.cli.options import Command, group, split_names
-lazy from likelier.sampling.survey import opened
+lazy from likelier.sampling.opening import opened
 lazy from likelier.tables.table import Table
 
 _strata = click.option(

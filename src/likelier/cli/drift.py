@@ -5,7 +5,7 @@ import click
 from likelier.cli.models import Fitting, Origin, fitting_options, origin_options
 from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 
 
 @click.command()
@@ -24,7 +24,7 @@ def drift(
     level: float,
     output: Output,
     fitting: Fitting,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Say whether the cases in NEW are like those that the model learnt from.
 

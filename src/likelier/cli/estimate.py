@@ -14,9 +14,10 @@ from likelier.cli.estimating import (
     trials_option,
     value_option,
 )
-from likelier.cli.options import share, split_names, workers_options
+from likelier.cli.options import split_names, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
+from likelier.core.errors import share_of
 lazy from likelier.estimation.proportions import holds_labels
 
 #: The options that each statistic takes.
@@ -33,7 +34,7 @@ _STATISTICS = {
 
 def _shares(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[float] | None:
     try:
-        return list(map(share, split_names(given, []))) or None
+        return list(map(share_of, split_names(given, []))) or None
     except ValueError:
         raise click.BadParameter("give shares like 0.9 or 90%.") from None
 
@@ -72,7 +73,7 @@ def estimate(
     seed: int,
     declaration: Declaration,
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Estimate the mean, a proportion or another statistic of COLUMN, with its interval.

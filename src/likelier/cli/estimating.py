@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 import likelier as lk
-from likelier.cli.options import group, level_option, share, split_names
+from likelier.cli.options import group, level_option, split_names
+from likelier.core.errors import share_of
 lazy from likelier.tables.table import Table
 
 
@@ -34,7 +35,7 @@ def _prior(_: click.Context, __: click.Parameter, given: str | None) -> Any:
         return given and given.lower()
     try:
         if "<" in given:
-            about, under = map(share, given.split("<"))
+            about, under = map(share_of, given.split("<"))
         else:
             a, b = map(float, given.lower().removeprefix("beta").strip("()").split(","))
     except ValueError:

@@ -14,7 +14,7 @@ from likelier.cli.models import (
 )
 from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 lazy from likelier.classify.model import Model
 lazy from likelier.classify.validation import validate
 lazy from likelier.decision.evaluation import Evaluation
@@ -48,7 +48,7 @@ def evaluate(
     level: float,
     output: Output,
     fitting: Fitting,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Judge a model's decisions on CASES whose class is known.
 

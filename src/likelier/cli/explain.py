@@ -5,10 +5,10 @@ import math
 import click
 lazy import polars as pl
 
-from likelier.cli.models import Fitting, Origin, fitting_options, origin_options
+from likelier.cli.models import Costs, Fitting, Origin, fitting_options, origin_options
 from likelier.cli.options import threads_option
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.display import text_table
 from likelier.core.words import printable
 lazy from likelier.classify.explanation import contest
@@ -17,6 +17,8 @@ lazy from likelier.classify.explanation import contest
 @click.command()
 @click.argument("cases")
 @origin_options
+@click.option("--loss", metavar="FILE", help="Also give the expected loss of each action.")
+@click.option("--refer", metavar="COST", help="What it costs to pass a case to a person.")
 @click.option(
     "--row",
     "rows",
@@ -33,25 +35,40 @@ def explain(
     cases: str,
     origin: Origin,
     rows: tuple[int, ...],
+    loss: str | None,
+    refer: str | None,
     output: Output,
     fitting: Fitting,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Show the evidence behind the probabilities of CASES, term by term.
 
     \b
-    likelier explain new.csv --model model.json --row 3
+    likelier explain new.csv --model model.json --row 3 --loss loss.csv
     likelier explain new.csv --model model.json --out evidence.parquet
     """
     past = origin.past(reading)
     table = reading.open(cases, for_model=True)
-    output.check(table, past, origin.model)
-    evidence = origin.obtain(past, fitting).explain(
-        table, rows or (None if output.whole and not output.is_page else [0])
-    )
-    shown = [evidence.filter(row=row) for row in rows or [0]]
-    answer = "\n\n".join(_case(own) for own in shown if own.height)
+    output.check(table, past, origin.model, loss)
+    costs = Costs(loss, refer, None)
+    losses, model = costs.table(), origin.obtain(past, fitting)
+    evidence = model.explain(table, rows or (None if output.whole and not output.is_page else [0]))
+    shown = {row: [_case(own)] for row in rows or [0] if (own := evidence.filter(row=row)).height}
+    if loss or refer:
+        losses = costs.for_model(losses, model)
+        risks = -model.discriminants(table, "risk", losses)
+        for row, parts in shown.items():
+            parts.insert(0, _risks(row, list(model.policy(losses).actions), risks[row].tolist()))
+    answer = "\n\n".join(part for parts in shown.values() for part in parts)
     output.deliver(evidence, answer or "There are no cases to explain.")
+
+
+def _risks(row: int, actions: list[object], risks: list[float]) -> str:
+    table = pl.DataFrame({"action": actions, "expected_loss": risks}).sort(
+        "expected_loss", maintain_order=True
+    )
+    answer = printable(f"Row {row}: {table[0, 0]} has the least expected loss.")
+    return f"{answer}\n\n{text_table(table)}"
 
 
 def _case(evidence: pl.DataFrame) -> str:

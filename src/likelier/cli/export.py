@@ -18,7 +18,7 @@ from likelier.cli.models import (
 )
 from likelier.cli.options import split_names
 from likelier.cli.output import Output, input_files, json_option
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.atomic import check_destination, replacing
 from likelier.core.display import text_table
 from likelier.core.words import printable
@@ -51,7 +51,7 @@ from likelier.core.words import printable
 def export(
     saved: str | None, table: str | None, schema: str | None, dialect: str | None, keep: tuple[str, ...],
     points: bool, out: str | None, as_json: bool, origin: Origin, costs: Costs, fitting: Fitting,
-    reading: Reading, **scaling: Any,
+    reading: ReadingOptions, **scaling: Any,
 ) -> None:  # fmt: skip
     """Write a model as one SQL query, or as a table of points.
 

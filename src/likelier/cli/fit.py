@@ -6,7 +6,7 @@ import likelier as lk
 from likelier.cli.estimating import Grouping, grouping_options, trials_option, value_option
 from likelier.cli.options import assignments, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 
 
 @click.command()
@@ -42,7 +42,7 @@ def fit(
     fixed: dict[str, str],
     grouping: Grouping,
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Fit a distribution to COLUMN by maximum likelihood.
 

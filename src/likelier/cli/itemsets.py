@@ -7,7 +7,7 @@ from likelier.cli import terminal
 from likelier.cli.baskets import Bounds, Layout, bounds_options, layout_options, memory_option
 from likelier.cli.options import workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.display import text_table
 
 
@@ -33,7 +33,7 @@ def itemsets(
     layout: Layout,
     output: Output,
     memory: float,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Find the sets of items that are in many of the baskets in FILE.
 

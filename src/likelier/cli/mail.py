@@ -27,10 +27,12 @@ def _store_option(command: Command) -> Command:
 
 
 def _loss_options(command: Command) -> Command:
-    for name, usual in ("unsure", 0.2), ("missed-spam", 1), ("lost-ham", 9):
-        command = click.option(f"--{name}", type=float, metavar="COST", help=f"[default: {usual}]")(
-            command
-        )
+    for name, what in (
+        ("unsure", "Of looking at an unsure message.  [default: 0.2]"),
+        ("missed-spam", "Of spam that gets through.  [default: 1]"),
+        ("lost-ham", "Of wanted mail taken for spam.  [default: 9]"),
+    ):
+        command = click.option(f"--{name}", type=float, metavar="COST", help=what)(command)
     return command
 
 

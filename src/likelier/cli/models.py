@@ -10,8 +10,8 @@ import click
 
 import likelier as lk
 from likelier.cli import terminal
-from likelier.cli.options import assignments, group, split_names
-from likelier.cli.reading import Reading, header_rows
+from likelier.cli.options import assignments, group, number_or_percentage, split_names
+from likelier.cli.reading import ReadingOptions, header_rows
 from likelier.core.errors import LikelierError
 lazy from likelier.classify.model import Model
 lazy from likelier.decision.loss import Loss
@@ -146,7 +146,7 @@ class Origin:
     history_skip_footer: int | None
     history_sheet: str | None
 
-    def past(self, reading: Reading) -> Table | None:
+    def past(self, reading: ReadingOptions) -> Table | None:
         if (self.model is None) == (self.history is None):
             raise click.UsageError(
                 "Give either a saved --model, or past cases with --history and --target."
@@ -216,7 +216,7 @@ origin_options = group(
 class Costs:
     loss: str | None
     refer: str | None
-    max_refer: float | None
+    max_refer: float | str | None
 
     def table(self) -> Loss | None:
         """The loss file, which is read before any fitting so that a fault in it shows at once."""
@@ -230,15 +230,6 @@ class Costs:
         return table or lk.Loss.zero_one(model.classes, self.refer)
 
 
-def _quota(_: click.Context, __: click.Parameter, given: str | None) -> float | None:
-    try:
-        if given is not None and given.endswith("%"):
-            return None if float(given[:-1]) >= 100 else float(given[:-1]) / 100
-        return None if given is None else float(given)
-    except ValueError:
-        raise click.BadParameter("give a number of cases, or a share like 5%.") from None
-
-
 costs_options = group(
     "costs",
     Costs,
@@ -247,7 +238,7 @@ costs_options = group(
     click.option(
         "--max-refer",
         metavar="N",
-        callback=_quota,
+        type=number_or_percentage,
         help="Refer at most so many cases, or a share like 5%.",
     ),
 )

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from likelier.core.errors import share_of
 lazy from likelier.cli.cluster import connected
 lazy from likelier.core.threads import using
 
@@ -43,9 +44,10 @@ def assignments(
     return {name.strip(): value.strip() for name, _, value in pairs}
 
 
-def share(text: str) -> float:
-    """A number, or a percentage with its sign."""
-    return float(text.replace("%", "e-2"))
+def number_or_percentage(text: str) -> float | str:
+    """A percentage stays text, where it is not the same as its number."""
+    number = share_of(text)
+    return text if "%" in text else number
 
 
 def split_names(given: tuple[str, ...], columns: list[str]) -> list[str]:
@@ -83,5 +85,5 @@ def workers_options(command: Command) -> Command:
 
 
 level_option = click.option(
-    "--level", type=share, default="0.95", show_default=True, help="Of the intervals."
+    "--level", type=share_of, default="0.95", show_default=True, help="Of the intervals."
 )

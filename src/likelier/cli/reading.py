@@ -13,7 +13,7 @@ _SEPARATORS: dict[str | None, str] = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 @dataclass
-class Reading:
+class ReadingOptions:
     separator: str | None
     encoding: str | None
     decimal: str | None
@@ -24,6 +24,7 @@ class Reading:
     sheet: str | None
     missing: tuple[str, ...]
     types: dict[str, str]
+    derive: dict[str, str]
     ignore_design: bool
 
     @property
@@ -50,7 +51,7 @@ def header_rows(_: click.Context, __: click.Parameter, given: str | None) -> int
 
 reading_options = group(
     "reading",
-    Reading,
+    ReadingOptions,
     click.option("--separator", metavar="CHAR", help="Between fields; 'tab' for a tab."),
     click.option("--encoding", metavar="NAME", help="Of a text file, such as cp1250."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
@@ -74,6 +75,13 @@ reading_options = group(
         multiple=True,
         callback=assignments,
         help="text, number, date or boolean.",
+    ),
+    click.option(
+        "--derive",
+        metavar="COL=FORMULA",
+        multiple=True,
+        callback=assignments,
+        help="A further column, like 'value=quantity * price'.",
     ),
     click.option("--ignore-design", is_flag=True, help="Take a saved sample as a plain table."),
 )

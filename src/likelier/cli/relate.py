@@ -8,7 +8,7 @@ from likelier.cli.designs import Declaration, design_options
 from likelier.cli.estimating import seed_option
 from likelier.cli.options import level_option, split_names, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 
 
 @click.command()
@@ -39,7 +39,7 @@ def relate(
     seed: int,
     declaration: Declaration,
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Find the columns of FILE that go together; or test X against Y, and look for a third behind them.
 

@@ -14,21 +14,26 @@ from likelier.cli.baskets import (
     layout_options,
     memory_option,
 )
-from likelier.cli.options import level_option, share, workers_options
+from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
+from likelier.core.errors import share_of
 
 
 @click.command()
 @click.argument("file")
 @layout_options
 @bounds_options
-@click.option("--min-confidence", type=share, default="0", help="The least confidence.")
+@click.option("--min-confidence", type=share_of, default="0", help="The least confidence.")
 @click.option("--min-lift", type=float, default=0, help="The least lift.")
 @click.option("--consequent", metavar="ITEM", multiple=True, help="Items that rules may lead to.")
 @click.option("--max-consequent", type=int, metavar="N", help="The most items that one leads to.")
 @click.option("--no-redundant", is_flag=True, help="Drop a rule if a simpler one is as sure.")
-@click.option("--order", type=click.Choice(["count", "confidence", "lift"]))
+@click.option(
+    "--order",
+    type=click.Choice(["count", "confidence", "lift"]),
+    help="Of the rules at a threshold.  [default: count; with --top, lift]",
+)
 @click.option("--alpha", type=float, help="Test the rules, even at a threshold.  [default: 0.05]")
 @click.option("--measures", is_flag=True, help="Add leverage, conviction and intervals.")
 @level_option
@@ -51,7 +56,7 @@ def rules(
     recommend: tuple[str, ...],
     output: Output,
     memory: float,
-    reading: Reading,
+    reading: ReadingOptions,
     **least: Any,
 ) -> None:
     """Find which items of the baskets in FILE go together.

@@ -7,17 +7,18 @@ import click
 import likelier as lk
 from likelier.cli import terminal
 from likelier.cli.designs import drawing_options
-from likelier.cli.options import share, split_names, workers_options
+from likelier.cli.options import split_names, workers_options
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.display import text_table
+from likelier.core.errors import share_of
 lazy from likelier.tables.names import design_columns
 
 
 @click.command()
 @click.argument("file")
 @click.option("-n", "--n", type=int, help="Rows in all; clusters, if there are any.")
-@click.option("--fraction", type=share, metavar="SHARE", help="Like 0.01 or 1%.")
+@click.option("--fraction", type=share_of, metavar="SHARE", help="Like 0.01 or 1%.")
 @drawing_options
 @click.option("--column", metavar="COL", help="Whose spread Neyman's allocation follows.")
 @click.option("--replace", is_flag=True, help="Let a row be drawn more than once.")
@@ -25,7 +26,7 @@ lazy from likelier.tables.names import design_columns
 @output_options
 @reading_options
 @workers_options
-def sample(file: str, output: Output, reading: Reading, **options: Any) -> None:
+def sample(file: str, output: Output, reading: ReadingOptions, **options: Any) -> None:
     """Draw a sample from FILE. Its design goes with it, as columns that estimate then follows.
 
     \b

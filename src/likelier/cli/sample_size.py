@@ -6,30 +6,39 @@ import click
 
 import likelier as lk
 from likelier.cli.estimating import value_option
-from likelier.cli.options import level_option, share, split_names
+from likelier.cli.options import level_option, number_or_percentage, split_names
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
+from likelier.core.errors import share_of
 
 
 @click.command("sample-size")
 @click.argument("file", required=False)
 @click.argument("column", required=False)
 @click.option(
-    "--margin", type=share, metavar="X", help="Half the width of the interval, like 3% or 50."
+    "--margin",
+    type=number_or_percentage,
+    metavar="X",
+    help="Half the width of the interval: 50; or 3%, of a mean or total, or points of a proportion.",
 )
-@click.option("--difference", type=share, metavar="X", help="To be detected between two groups.")
 @click.option(
-    "--rare", type=share, metavar="X", help="The share or number of rows, one of which to catch."
+    "--difference",
+    type=number_or_percentage,
+    metavar="X",
+    help="To be detected between two groups.",
+)
+@click.option(
+    "--rare", type=share_of, metavar="X", help="The share or number of rows, one of which to catch."
 )
 @click.option(
     "--power",
-    type=share,
+    type=share_of,
     metavar="SHARE",
     help="The chance of that.  [default: 80%; for --rare, the level]",
 )
 @click.option("--sd", type=float, help="The spread, for a mean without a column.")
 @click.option(
-    "-p", "--p", type=share, metavar="SHARE", help="The proportion expected.  [default: 50%]"
+    "-p", "--p", type=share_of, metavar="SHARE", help="The proportion expected.  [default: 50%]"
 )
 @click.option("--total", is_flag=True, help="The margin is on the total.")
 @value_option
@@ -51,7 +60,7 @@ def sample_size(
     pilot: bool,
     strata: tuple[str, ...],
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Say how many rows a sample needs. FILE gives the population's size, and COLUMN the spread.

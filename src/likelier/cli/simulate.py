@@ -10,7 +10,7 @@ from likelier.cli.designs import drawing_options
 from likelier.cli.estimating import seed_option
 from likelier.cli.options import level_option, split_names, threads_option
 from likelier.cli.output import Output, output_options
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 
 #: Each kind of design, with the option that asks for it and those that shape it.
 _DESIGNS = {
@@ -65,7 +65,7 @@ def simulate(
     estimators: tuple[str, ...],
     n: tuple[str, ...],
     output: Output,
-    reading: Reading,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Try estimators on samples from a distribution, or from COLUMN of a file.

@@ -9,7 +9,7 @@ from likelier.cli.evaluate import cross_validated, folds_option
 from likelier.cli.models import Costs, Fitting, costs_options, fitting_options
 from likelier.cli.options import level_option, workers_options
 from likelier.cli.output import Output, input_files, is_page, json_option, write_report
-from likelier.cli.reading import Reading, reading_options
+from likelier.cli.reading import ReadingOptions, reading_options
 from likelier.core.atomic import check_destination
 from likelier.core.words import printable
 lazy from likelier.classify.validation import TooFewCases
@@ -35,7 +35,7 @@ def train(
     level: float,
     as_json: bool,
     fitting: Fitting,
-    reading: Reading,
+    reading: ReadingOptions,
 ) -> None:
     """Learn from the past cases in HISTORY, and say how well that works.
 

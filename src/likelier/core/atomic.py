@@ -1,5 +1,6 @@
 """Writing a file so that the old one or the new one is always whole."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -29,9 +30,10 @@ def check_destination(path: PathLike, inputs: Iterable[Path] = ()) -> None:
 def writing(name: object) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:  # The reader has had enough, which is no fault to report.
-        raise
     except OSError as error:
+        # The reader has had enough, which is no fault to report. Polars gives only the text.
+        if isinstance(error, BrokenPipeError) or "Broken pipe" in str(error):
+            raise BrokenPipeError(errno.EPIPE, "Broken pipe") from None
         raise LikelierError(f"Cannot write {name}: {error.strerror or error}.") from error
 
 

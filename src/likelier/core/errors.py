@@ -1,5 +1,6 @@
 """The one error, the one warning, and the checks of arguments that raise the error."""
 
+import re
 import shlex
 import sys
 import warnings
@@ -74,3 +75,17 @@ def check_chance(name: str, value: Any, example: float) -> float:
             f"{name} must lie between 0 and 1, like {example}, not {quoted(value)}."
         )
     return float(value)
+
+
+def share_of(text: str) -> float:
+    """A number, or a percentage with its sign.
+
+    >>> share_of("2.5%"), share_of("40")
+    (0.025, 40.0)
+    """
+    try:
+        return float(re.sub(r"\s*%", "e-2", text))
+    except ValueError:
+        raise LikelierError(
+            f"{quoted(text)} is neither a number nor a percentage like 5%."
+        ) from None

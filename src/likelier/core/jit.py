@@ -6,6 +6,7 @@ the process when two Python threads enter it.
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, cast
 
 import numba
@@ -39,6 +40,10 @@ class _LightCache(FunctionCache):  # type: ignore[misc]
             return self._load_overload(signature, context)
         except AttributeError, TypeError, OSError:  # Another Numba, or a cache being replaced.
             return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):  # With a full disk, it is compiled again next time.
+            super().save_overload(signature, compiled)
 
 
 def _cached[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:

@@ -20,7 +20,7 @@ _allowed: ContextVar[int] = ContextVar("threads", default=_CORES)
 _executor: ContextVar[Any] = ContextVar("executor", default=None)
 
 #: A Dask client or a ``concurrent.futures.Executor``; None to work in this process.
-type Workers = object
+type AnyExecutor = object
 
 
 @cache
@@ -41,7 +41,7 @@ def executor() -> Any:
 
 
 @contextmanager
-def using(threads: int | None, executor: Workers = None) -> Iterator[None]:
+def using(threads: int | None, executor: AnyExecutor = None) -> Iterator[None]:
     """Limit the threads of everything inside, and give it an executor; None keeps what is in force."""
     if threads is not None:
         check_whole("threads", threads, 1)

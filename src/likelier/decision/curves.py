@@ -8,7 +8,7 @@ import polars as pl
 
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError
-from likelier.decision.metrics import Cases
+from likelier.decision.metrics import Weighted
 from likelier.decision.policy import Policy, Stakes, first_least, picked
 from likelier.estimation.intervals import wilson
 
@@ -18,7 +18,7 @@ _STEPS = 200
 @dataclass(frozen=True)
 class Curves:
     policy: Policy
-    cases: Cases
+    cases: Weighted
     probabilities: Floats
     truth: Ints
     stakes: Stakes

@@ -7,7 +7,8 @@ import polars as pl
 
 from likelier.core.result import Result
 from likelier.core.words import counted, figure
-from likelier.tables.part import stacked
+from likelier.tables.batch import stacked
+from likelier.tables.labels import class_text
 
 #: The steps in which probabilities are counted.
 STEPS = 40
@@ -47,7 +48,7 @@ class Digest(NamedTuple):
         )
         return cls(decisions.head(_FIRST_ROWS), counts)
 
-    def plus(self, other: Digest) -> Digest:
+    def merged(self, other: Digest) -> Digest:
         first = self.first
         if first.height < _FIRST_ROWS:
             first = stacked([first, other.first]).head(_FIRST_ROWS)
@@ -62,7 +63,10 @@ class Digest(NamedTuple):
             float(table["expected_loss"].sum()),
             pl.col("count"),
         )
-        actions = ", ".join(f"{action} {own:,}" for action, own in table[:8, :2].iter_rows())
+        actions = ", ".join(
+            f"{class_text(action)}{':' * str(action)[-1:].isdigit()} {own:,}"
+            for action, own in table[:8, :2].iter_rows()
+        )
         answer = "There are no cases to decide."
         if cases:
             answer = (

@@ -15,7 +15,7 @@ from likelier.core.result import Result
 from likelier.core.words import counted, figure, quoted
 from likelier.decision.curves import Curves
 from likelier.decision.ledger import Ledger, Trial
-from likelier.decision.metrics import Cases, Estimate, Measure
+from likelier.decision.metrics import Average, Estimate, Weighted
 from likelier.decision.policy import Policy, first_least, picked
 from likelier.estimation.intervals import normal_quantile
 from likelier.tables.labels import label_text
@@ -58,7 +58,7 @@ def assess(
     logs, truth, weights, stakes, _ = trial
     if not len(truth):
         raise LikelierError("There are no rows with a known class to evaluate on.")
-    cases, probabilities = Cases(weights, z := normal_quantile(level)), np.exp(logs)
+    cases, probabilities = Weighted(weights, z := normal_quantile(level)), np.exp(logs)
     metrics, single = _losses(cases, trial, ledger, policy, probabilities)
     metrics |= {"expected_loss": ledger.named("expected_loss").plain(z)}
     metrics |= _probabilities(cases, trial, ledger, probabilities)
@@ -92,7 +92,7 @@ def _shown(value: float | None) -> str:
 
 
 def _losses(
-    cases: Cases, trial: Trial, ledger: Ledger, policy: Policy, probabilities: Floats
+    cases: Weighted, trial: Trial, ledger: Ledger, policy: Policy, probabilities: Floats
 ) -> tuple[dict[str, Estimate], int]:
     """Realised losses, and which action would be best for all."""
     actions = policy.choose(trial.stakes.risks(probabilities), trial.referred)
@@ -100,7 +100,7 @@ def _losses(
     single, alone, saving = ledger.best_single(len(policy.actions) - (trial.referred is not None))
     ours, baseline = map(trial.stakes.given_actions, (actions, np.full_like(actions, single)))
 
-    def mean(measure: Measure, by_class: Floats) -> Estimate:
+    def mean(measure: Average, by_class: Floats) -> Estimate:
         least, most = by_class.min(axis=0), by_class.max(axis=0)
         return measure.bounded(_typical(cases, least, -1), _typical(cases, most, 1), cases.z)
 
@@ -111,7 +111,7 @@ def _losses(
     }, single
 
 
-def _typical(cases: Cases, extremes: Floats, sign: int) -> float:
+def _typical(cases: Weighted, extremes: Floats, sign: int) -> float:
     """The usual size of a bad surprise: the mean of the extremes, weighted by their own size."""
     excess = np.maximum(sign * extremes, 0)
     if (average := cases.average(excess)) > 0:
@@ -120,7 +120,7 @@ def _typical(cases: Cases, extremes: Floats, sign: int) -> float:
 
 
 def _probabilities(
-    cases: Cases, trial: Trial, ledger: Ledger, probabilities: Floats
+    cases: Weighted, trial: Trial, ledger: Ledger, probabilities: Floats
 ) -> dict[str, Estimate]:
     truth, two = trial.truth, len(probabilities) == 2
     stated, happened = probabilities[-1], truth == len(probabilities) - 1

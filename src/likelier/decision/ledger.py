@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from likelier.core.arrays import Flags, Floats, Ints
-from likelier.decision.metrics import Measure
+from likelier.core.arrays import Flags, Floats, Ints, floats
+from likelier.decision.metrics import Average
 from likelier.decision.policy import Policy, Stakes, first_least, picked
 from likelier.summaries.moments import Moments
 
@@ -34,12 +34,14 @@ class Trial(NamedTuple):
         )  # fmt: skip
 
     def take(self, rows: Ints) -> Trial:
-        stakes = self.stakes._replace(
-            varying={c: own[rows] for c, own in self.stakes.varying.items()}
-        )
+        stakes = self.stakes.take(rows)
         referred = None if self.referred is None else self.referred[rows]
         return Trial(
-            self.log_probabilities[:, rows], self.truth[rows], self.weights[rows], stakes, referred
+            self.log_probabilities.take(rows, axis=1),
+            self.truth[rows],
+            self.weights[rows],
+            stakes,
+            referred,
         )
 
     def savings(self, policy: Policy) -> Floats:
@@ -66,7 +68,7 @@ class Ledger(NamedTuple):
             - 2 * picked(probabilities, truth)
             + 1
         )
-        named = [
+        named: list[Any] = [
             ours := picked(realised, actions),
             picked(risks, actions),
             -picked(logs, truth),
@@ -75,25 +77,17 @@ class Ledger(NamedTuple):
             (actions == len(risks) - 1) & policy.loss.refers,
         ]
         total, found = float(weights.sum()), []
-        for values in chain(named, realised, (own - ours for own in realised)):
-            mean = float(np.einsum("n,n", values * 1.0, weights)) / (total or 1)
-            spread = np.einsum("n,n,n", values - mean, values - mean, weights)
-            found.append(
-                (
-                    total,
-                    mean,
-                    spread,
-                    np.min(values * 1.0, initial=np.inf),
-                    np.max(values * 1.0, initial=-np.inf),
-                )
-            )
+        for values in chain(map(floats, named), realised, (own - ours for own in realised)):
+            gaps = values - (mean := float(np.einsum("n,n", values, weights)) / (total or 1))
+            ends = (values.min(), values.max()) if len(values) else (np.inf, -np.inf)
+            found.append((total, mean, np.einsum("n,n", np.square(gaps, out=gaps), weights), *ends))
         columns, shape = np.array(found).T, (len(risks), len(logs))
         counts = np.bincount(actions * shape[1] + truth, weights, math.prod(shape))
         return cls(
             Moments(*columns[:3]), columns[3], columns[4], counts.reshape(shape).astype(np.float64)
         )
 
-    def plus(self, other: Ledger) -> Ledger:
+    def merged(self, other: Ledger) -> Ledger:
         size = len(self.least)
         both = Moments.pooled(
             [self.moments, other.moments], np.ones(2 * size), np.tile(np.arange(size), 2), size
@@ -101,14 +95,14 @@ class Ledger(NamedTuple):
         least, most = np.minimum(self.least, other.least), np.maximum(self.most, other.most)
         return Ledger(both, least, most, self.confusion + other.confusion)
 
-    def _measure(self, at: int) -> Measure:
+    def _measure(self, at: int) -> Average:
         own = self.moments.weight, self.moments.mean, self.moments.squares, self.least, self.most
-        return Measure(*(float(column[at]) for column in own))
+        return Average(*(float(column[at]) for column in own))
 
-    def named(self, name: str) -> Measure:
+    def named(self, name: str) -> Average:
         return self._measure(_NAMES.index(name))
 
-    def best_single(self, candidates: int) -> tuple[int, Measure, Measure]:
+    def best_single(self, candidates: int) -> tuple[int, Average, Average]:
         """Which of the first actions would be best for all cases, its loss, and the saving on that."""
         action = int(self.moments.mean[len(_NAMES) :][:candidates].argmin())
         at = len(_NAMES) + action

@@ -11,9 +11,9 @@ import numpy as np
 import polars as pl
 
 from likelier.core.errors import LikelierError
+from likelier.core.formula import Formula
 from likelier.core.result import Result
 from likelier.core.words import figure, listed, quoted
-from likelier.decision.formula import Formula
 from likelier.tables.labels import Label, LabelIndex, label_text
 from likelier.tables.names import distinct_names, fold
 from likelier.tables.table import Data, Table, scan

@@ -1,11 +1,13 @@
 """Estimates with intervals for the measures of a classifier. Weights are frequencies."""
 
 import math
+from itertools import batched
 from typing import NamedTuple
 
 import numpy as np
 
-from likelier.core.arrays import Flags, Floats, Ints
+from likelier.core.arrays import Flags, Floats, Ints, floats
+from likelier.core.threads import spread
 from likelier.estimation import intervals
 
 
@@ -15,7 +17,7 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-class Measure(NamedTuple):
+class Average(NamedTuple):
     """Of one figure a case: the cases' weight, and its mean, centred squares and extremes."""
 
     total: float
@@ -50,7 +52,7 @@ class Measure(NamedTuple):
         return wilson(min(self.mean, 1), self.total, z)
 
 
-class Cases(NamedTuple):
+class Weighted(NamedTuple):
     """The weights of the cases, and the normal quantile that sets the width of intervals."""
 
     weights: Floats
@@ -61,7 +63,7 @@ class Cases(NamedTuple):
         return float(self.weights.sum())
 
     def average(self, values: Floats | Flags) -> float:
-        return float((values * self.weights).sum()) / self.total
+        return float(np.einsum("n,n", floats(values), self.weights)) / self.total
 
     def auc(self, probabilities: Floats, truth: Ints) -> Estimate:
         """Each class against the rest, averaged, with DeLong's variance on the logit scale."""
@@ -71,10 +73,14 @@ class Cases(NamedTuple):
             return Estimate(None)
         judged = present[1:] if len(probabilities) == 2 else present
         area, influence = 0.0, np.zeros(len(truth))
-        for label in judged:
-            own_area, own_influence = self._placements(probabilities[label], truth == label)
-            area += own_area / len(judged)
-            influence += own_influence / len(judged)
+        for some in batched(judged, 8, strict=False):
+            for own_area, own_influence in spread(
+                lambda at: self._placements(probabilities[at], truth == at),
+                some,
+                len(truth) * len(some),
+            ):
+                area += own_area / len(judged)
+                influence += own_influence / len(judged)
         error = math.sqrt(float((self.weights * influence**2).sum()))
         if error < 1e-12 or not 0 < area < 1:  # No overlap was seen, which does not prove none.
             return wilson(min(area, 1.0), float(totals[present].min()), self.z)

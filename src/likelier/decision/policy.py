@@ -1,5 +1,6 @@
 """A loss table set against a model's classes: expected risk, and the action with the least."""
 
+import os
 from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple
@@ -7,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from likelier.core.arrays import Flags, Floats, Ints
-from likelier.core.errors import LikelierError, option
+from likelier.core.arrays import Flags, Floats, Ints, floats
+from likelier.core.errors import LikelierError, share_of
+from likelier.core.formula import Formula
 from likelier.core.words import quoted
-from likelier.decision.formula import Formula
 from likelier.decision.loss import Loss
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
 from likelier.tables.labels import Label, label_text
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, Wanted
 
@@ -37,16 +38,22 @@ class Stakes(NamedTuple):
             parts[0].fixed, {c: np.concatenate([own.varying[c] for own in parts]) for c in cells}
         )
 
+    def take(self, rows: Ints) -> Stakes:
+        return Stakes(self.fixed, {cell: own[rows] for cell, own in self.varying.items()})
+
     def risks(self, probabilities: Floats) -> Floats:
         """The expected loss of each action."""
-        risks: Floats = np.einsum("ak,kn->an", self.fixed, probabilities)
+        few = self.fixed.size < 100  # Then BLAS would only wake its threads.
+        risks: Floats = (
+            np.einsum("ak,kn->an", self.fixed, probabilities) if few else self.fixed @ probabilities
+        )
         for (action, label), losses in self.varying.items():
             risks[action] += losses * probabilities[label]
         return risks
 
     def given_classes(self, classes: Ints) -> Floats:
         """The loss of each action, if each row is of its class."""
-        table = self.fixed[:, classes]
+        table = self.fixed.take(classes, axis=1)
         for (action, label), losses in self.varying.items():
             np.copyto(table[action], losses, where=classes == label)
         return table
@@ -59,6 +66,7 @@ class Stakes(NamedTuple):
 
 class Policy:
     def __init__(self, loss: Loss, classes: Sequence[Label]) -> None:
+        loss = Loss.read(loss) if isinstance(loss, str | os.PathLike) else loss
         if not isinstance(loss, Loss):
             raise LikelierError(
                 f"loss must be a Loss, not {type(loss).__name__}. Use Loss(table) or Loss.read(path)."
@@ -128,19 +136,23 @@ class Policy:
             actions[self.savings(risks) >= 0 if referred is None else referred] = len(risks) - 1
         return actions
 
-    def check_quota(self, max_refer: float | None) -> None:
+    def quota(self, max_refer: float | str | None) -> float | None:
+        """A checked number of cases, or a share below 1; None if there is no limit."""
         if max_refer is None:
-            return
+            return None
         if not self.loss.refers:
-            raise LikelierError(
-                f"max_refer needs a cost of referral, such as {option('refer', 1)}."
-            )
+            raise LikelierError("max_refer needs what one referral costs: give refer (--refer).")
+        if isinstance(max_refer, str):
+            if "%" in max_refer and share_of(max_refer) >= 1:
+                return None
+            max_refer = share_of(max_refer)
         count = isinstance(max_refer, Real) and max_refer >= 0 and max_refer % 1 == 0
         share = isinstance(max_refer, Real) and 0 < max_refer < 1
         if isinstance(max_refer, bool) or not (count or share):
             raise LikelierError(
                 f"max_refer must be a number of cases, or a share below 1, not {quoted(max_refer)}."
             )
+        return max_refer
 
     def decisions(self, probabilities: Floats, risks: Floats, actions: Ints) -> list[pl.Series]:
         """The columns ``action``, ``expected_loss`` and ``p_<class>``."""
@@ -156,6 +168,8 @@ class Policy:
 
 def first_least(table: Floats) -> Ints:
     """``argmin`` down the rows of a wide table, at a fraction of NumPy's time for that."""
+    if table.shape[1] < 50:
+        return table.argmin(axis=0)
     least = table.min(axis=0)
     best = np.zeros(table.shape[1], dtype=np.int64)
     searching = table[0] != least
@@ -167,4 +181,4 @@ def first_least(table: Floats) -> Ints:
 
 def picked(table: Floats, choices: Ints) -> Floats:
     """From each column, the entry in its chosen row."""
-    return table[choices, np.arange(table.shape[1])]
+    return floats(table.ravel().take(choices * table.shape[1] + np.arange(table.shape[1])))

@@ -14,7 +14,7 @@ from likelier.core import limits
 from likelier.core.arrays import Flags, Floats, Ints
 from likelier.decision.policy import TIE
 from likelier.summaries.sample import Offer, sampled
-from likelier.tables.part import Batch
+from likelier.tables.batch import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import Wanted
 

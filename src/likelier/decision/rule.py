@@ -26,7 +26,7 @@ def decide(
     loss: Loss | None = None,
     classes: Iterable[Any] | None = None,
     data: Data = None,
-    max_refer: float | None = None,
+    max_refer: float | str | None = None,
 ) -> pl.DataFrame:
     """Give each case the action with the least expected loss.
 
@@ -58,7 +58,7 @@ def decide(
     labels = None if classes is None else [plain_label(label) for label in classes]
     labels, matrix = _matrix(probabilities, labels, loss)
     policy = Policy(Loss.zero_one(labels) if loss is None else loss, labels)
-    policy.check_quota(max_refer)
+    max_refer = policy.quota(max_refer)
     risks = stakes_of(policy, data, matrix.shape[1]).risks(matrix)
     referred = None if max_refer is None else within_quota(policy.savings(risks), max_refer)
     return pl.DataFrame(policy.decisions(matrix, risks, policy.choose(risks, referred)))

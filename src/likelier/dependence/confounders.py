@@ -12,13 +12,13 @@ from scipy import special
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
-from likelier.core.threads import Workers, spread, using
+from likelier.core.threads import AnyExecutor, spread, using
 from likelier.core.words import counted, figure, listed, p_text
 from likelier.dependence.scores import Adjustment
 from likelier.dependence.tables import Counts
 from likelier.dependence.variables import Cases, Variable, read_cases, strata_of
 from likelier.estimation.intervals import normal_quantile
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named
 from likelier.tables.table import Data
@@ -192,7 +192,7 @@ def confounders(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Confounders:
     """Try each other column as the third variable behind the association of two.
 
@@ -225,6 +225,13 @@ def adjusted_for_each(cases: Cases, level: float) -> Confounders:
         cases = cases.single(_MOST_ROWS)
     measure = _Measure(cases)
 
+    def unadjusted(own: Cases, rows: Ints | slice) -> _Association:
+        return measure.within(
+            own, rows, np.zeros(own.rows, dtype=np.int64), np.empty((0, own.rows))
+        )
+
+    whole = unadjusted(cases, slice(None))
+
     def tried(third: Variable) -> tuple[_Association, _Association, float, float]:
         rows: Ints | slice = slice(None) if third.present.all() else np.flatnonzero(third.present)
         own = Cases([*cases.variables[:2], third], cases.weights)
@@ -233,7 +240,7 @@ def adjusted_for_each(cases: Cases, level: float) -> Confounders:
             if not own.rows or any(v.levels and v.levels.size < 2 for v in own.variables[:2]):
                 return _UNDEFINED, _UNDEFINED, math.nan, 0
         third, none = own.variables[2], np.empty((0, own.rows))
-        crude = measure.within(own, rows, np.zeros(own.rows, dtype=np.int64), none)
+        crude = whole if isinstance(rows, slice) else unadjusted(own, rows)
         # An odds ratio has only its strata to take a number out, so they are finer.
         bins = np.clip(own.total / 10 if measure.is_odds else own.total**0.5 / 4, 2, 256)
         strata = strata_of([third.binned(int(bins), own.weights)], own.rows)

@@ -7,10 +7,10 @@ import polars as pl
 
 from likelier.core.arrays import Floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import quoted
 from likelier.dependence.joint import Joint
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.summaries.bins import find_edges
 from likelier.summaries.groups import GroupedReader, Rows, code_weights
 from likelier.tables.names import Named, as_names
@@ -24,7 +24,7 @@ def joint(
     counts: str | None = None,
     bins: int | None = None,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Joint:
     """The share of rows with each combination of the columns' values.
 

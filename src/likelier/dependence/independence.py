@@ -9,7 +9,7 @@ import polars as pl
 
 from likelier.core.errors import check_whole
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import p_text, quoted
 from likelier.dependence.rao_scott import rao_scott
 from likelier.dependence.scores import SmoothTest, linear_test
@@ -17,7 +17,8 @@ from likelier.dependence.tables import Counts, Fisher, Test, is_sparse
 from likelier.dependence.variables import Cases, Variable, read_cases, strata_of
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import with_interval
-from likelier.sampling.survey import Survey, opened, plain
+from likelier.sampling.opening import opened, plain
+from likelier.sampling.survey import Survey
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named, as_names, distinct_names
 from likelier.tables.table import Data
@@ -59,7 +60,7 @@ def independence(
     level: float = 0.95,
     seed: int = 0,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Independence:
     """Test whether two columns are independent, among rows that are alike in those ``given``.
 

@@ -13,7 +13,7 @@ from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_number
 from likelier.core.result import Result
 from likelier.core.words import counted, listed
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.summaries.groups import GroupedReader, Rows
 from likelier.tables.names import Columns, Named, as_names
 from likelier.tables.table import Data

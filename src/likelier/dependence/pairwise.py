@@ -10,12 +10,12 @@ from likelier.core import limits
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, check_chance
 from likelier.core.result import Result
-from likelier.core.threads import Workers, spread, using
+from likelier.core.threads import AnyExecutor, spread, using
 from likelier.core.words import counted, figure, listed, percent
 from likelier.dependence.pair_kernels import PACK
 from likelier.dependence.pair_tables import FIGURES, pair_figures
 from likelier.dependence.variables import Variable, read_cases
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.tables.names import Named, as_names
 from likelier.tables.table import Data
 
@@ -46,7 +46,7 @@ def pairwise(
     counts: str | None = None,
     alpha: float = 0.05,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Pairs:
     """How strongly each pair of columns goes together, over the rows that have both.
 

@@ -17,11 +17,11 @@ from likelier.summaries.bins import find_edges, range_text
 from likelier.summaries.groups import named_groups
 from likelier.summaries.kernels import count_codes, find_bins, recode
 from likelier.summaries.sample import affordable_rows, sample_rows
+from likelier.tables.batch import Batch, stacked
 from likelier.tables.columns import dictionary, frequencies, numbers
 from likelier.tables.identifiers import identifier_notes, is_identifier
 from likelier.tables.labels import label_text
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch, stacked
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER, Wanted
 
@@ -175,7 +175,7 @@ def read_cases(
     wanted: dict[str, Wanted] = dict.fromkeys([*names, *rest], "infer")
     wanted |= {counts: NUMBER} if counts else {}
     most = affordable_rows(len(wanted))
-    batch, total = sample_rows(table, wanted, most)
+    batch, total = sample_rows(table, wanted, most, counts=counts)
     weights = None if counts is None else frequencies(batch, counts)
     exact = (
         None if total <= most or rest else _combinations(table, wanted, names, counts, batch, most)

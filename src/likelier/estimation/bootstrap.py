@@ -20,7 +20,7 @@ from likelier.estimation.columns import bare_values
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
 from likelier.estimation.resampling import OF_MOMENTS, Resampled
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.summaries.groups import GroupedReader, Groups, named_groups
 from likelier.summaries.segments import Segments
 from likelier.tables.names import Named, as_names

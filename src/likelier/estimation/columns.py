@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from likelier.core.errors import LikelierError
 from likelier.core.words import listed
-from likelier.sampling.survey import opened
+from likelier.sampling.opening import opened
 from likelier.tables.table import Data, Table, scan
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from likelier.core.arrays import Floats, Ints
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
 from likelier.estimation.beliefs.normal import NormalInverseGamma
@@ -34,7 +34,8 @@ from likelier.estimation.proportions import (
 from likelier.estimation.reporting import group_name, keyed, some_groups
 from likelier.estimation.student import bounds
 from likelier.estimation.surveyed import share_columns
-from likelier.sampling.survey import Survey, opened
+from likelier.sampling.opening import opened
+from likelier.sampling.survey import Survey
 from likelier.summaries.spread import PlainDesign, Spread
 from likelier.tables.labels import LabelIndex
 from likelier.tables.names import Named, as_names
@@ -85,7 +86,7 @@ def compare(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Comparison:
     """Compare the rate of a value, or the mean of a column, between groups.
 

@@ -19,8 +19,8 @@ from likelier.sampling.domains import Domains
 from likelier.sampling.plan import Plan
 from likelier.sampling.selection import Picker, Scheme
 from likelier.summaries.groups import Groups
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER
 

@@ -8,14 +8,16 @@ from scipy import special
 from likelier.core.arrays import Floats
 from likelier.core.errors import check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
+from likelier.core.words import figure
 from likelier.estimation import surveyed
 from likelier.estimation.columns import with_column
 from likelier.estimation.intervals import normal_quantile
 from likelier.estimation.reporting import estimates
 from likelier.estimation.student import bounds, hall, per_distinct, student_quantile
 from likelier.sampling.domains import Domains
-from likelier.sampling.survey import Survey, opened
+from likelier.sampling.opening import opened
+from likelier.sampling.survey import Survey
 from likelier.summaries.powers import Powers
 from likelier.summaries.spread import PlainDesign, Spread
 from likelier.tables.names import Named
@@ -46,7 +48,7 @@ def mean(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """The mean of a column, with ``estimate``, ``se``, ``low``, ``high`` and ``n`` for each group.
 
@@ -83,7 +85,7 @@ def total(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """The total of a column, in the population if the data are a ``Survey``. Of a plain table it is
     the sum of the rows, and the interval is for the expected sum of as many again. See ``mean``.
@@ -105,15 +107,16 @@ def total(
 
 
 def _total_notes(found: Domains) -> list[str]:
-    notes = ["The total leaves out all that those rows stand for."] * any(
-        note.startswith("Left out") for note in found.groups.notes
-    )
+    notes = [
+        "The total leaves out all that those rows stand for. If a blank means none, write 0."
+    ] * any(note.startswith("Left out") for note in found.groups.notes)
     left = found.values[0][~found.design.certain[found.rows]]
     if (seen := int(np.count_nonzero(left))) < min(10, len(left) / 5):
         notes.append(
             f"Of the rows left to chance, {seen} {'is' if seen == 1 else 'are'} not 0, which is too few "
             "for the interval to be safe. A proportion bounds their number, and in a monetary-unit "
-            f"sample their ratio to the amounts with {option('method', 'stringer')} bounds their size."
+            "sample, their ratio to the amounts bounds their size: "
+            f"{option('denominator', 'amount')} with {option('method', 'stringer')}."
         )
     return notes
 
@@ -128,7 +131,7 @@ def ratio(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """The ratio of two columns' totals, over the rows that have both. See ``mean``.
 
@@ -146,11 +149,18 @@ def ratio(
             spread = found.ratio(*found.values)
             if method == "stringer":
                 what = f"ratio of {table.find(numerator)} to {table.find(denominator)}"
-                columns = spread.columns(
-                    np.full(len(spread.n), np.nan), surveyed.stringer(found, level)
-                )
+                most, whole = surveyed.stringer(found, level)
+                columns = spread.columns(np.array([np.nan]), np.array([most / whole]))
                 notes = [*spread.notes, "The upper bound is Stringer's, on overstatements."]
-                return estimates(what, spread.keys, columns, level, notes, one_sided=True)
+                own = estimates(what, spread.keys, columns, level, notes, one_sided=True)
+                return replace(
+                    own, answer=f"{own.answer} In all, at most {figure(most)} is overstated."
+                )
+            if not found.values[0].any():
+                hint = (
+                    f"With no error found, {option('method', 'stringer')} can still give a bound."
+                )
+                spread = replace(spread, notes=(*spread.notes, hint))
         else:
             spread = PlainDesign(table, counts).ratio(numerator, denominator, by)
     names = " to ".join(map(table.find, (numerator, denominator)))
@@ -190,7 +200,7 @@ def variance(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """The variance of a column, with the divisor n - 1, and its square root as ``sd``.
 

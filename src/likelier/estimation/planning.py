@@ -13,8 +13,9 @@ from likelier.estimation.means import variance
 from likelier.estimation.proportions import holds_labels, proportion
 from likelier.sampling.drawing import take_census
 from likelier.sampling.figures import by_group
+from likelier.sampling.opening import opened
 from likelier.sampling.plan import Plan
-from likelier.sampling.survey import Survey, opened
+from likelier.sampling.survey import Survey
 from likelier.tables.names import Named, as_names
 from likelier.tables.table import Data, Table
 

@@ -13,7 +13,7 @@ from likelier.core import limits
 from likelier.core.arrays import Floats, Ints, floats
 from likelier.core.errors import LikelierError, check_choice, option
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import figure, listed, percent, quoted
 from likelier.estimation.beliefs.beta import Beta
 from likelier.estimation.columns import with_column
@@ -23,10 +23,10 @@ from likelier.estimation.surveyed import SHARE_METHODS, exact_bounds, share_colu
 from likelier.sampling.domains import Domains
 from likelier.sampling.survey import Survey
 from likelier.summaries.groups import GroupedReader, Groups, Rows, code_weights, named_groups
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
 from likelier.tables.labels import LabelIndex, label_text
 from likelier.tables.names import Named, fold
-from likelier.tables.part import Batch
 from likelier.tables.table import Data, Table
 
 _METHODS = {
@@ -306,7 +306,7 @@ def proportion(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """The share of rows with a value: ``estimate``, ``se``, ``low``, ``high``, ``n`` and ``count``.
 

@@ -8,7 +8,7 @@ from scipy import special
 from likelier.core.arrays import Floats, Ints, offsets_of
 from likelier.core.errors import LikelierError, check_number
 from likelier.core.result import Result
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import percent
 from likelier.estimation.columns import with_column
 from likelier.estimation.intervals import normal_quantile
@@ -32,7 +32,7 @@ def quantile(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Result:
     """Quantiles, interpolated as NumPy's and R's are. Several ``p`` add a column of that name.
 

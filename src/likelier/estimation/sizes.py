@@ -11,10 +11,18 @@ import polars as pl
 from scipy import special
 
 from likelier.core.arrays import Floats, floats
-from likelier.core.errors import LikelierError, check_chance, check_choice, check_number, option
+from likelier.core.errors import (
+    LikelierError,
+    check_chance,
+    check_choice,
+    check_number,
+    option,
+    share_of,
+)
 from likelier.core.result import Result
-from likelier.core.words import counted, figure, percent
+from likelier.core.words import counted, figure, percent, quoted
 from likelier.estimation.intervals import normal_quantile, wilson
+from likelier.estimation.means import mean
 from likelier.estimation.planning import Strata, strata_for
 from likelier.estimation.reporting import keyed
 from likelier.sampling.allocation import ALLOCATIONS, LEAST, allocated, bounded, shares_of
@@ -39,8 +47,8 @@ def sample_size(
     data: Data = None,
     column: str | None = None,
     *,
-    margin: float | None = None,
-    difference: float | None = None,
+    margin: float | str | None = None,
+    difference: float | str | None = None,
     rare: float | None = None,
     power: float | None = None,
     sd: float | None = None,
@@ -63,6 +71,7 @@ def sample_size(
         spread of ``column``, or the share of its ``value``, comes from the pilot if there is one.
     margin
         Half the width of the interval, for a mean, a proportion or with ``total`` a total.
+        Text like ``"2%"`` is points of a proportion, and else that share of the mean or the total.
     difference
         Between two groups, to be detected with a chance of ``power``, by default 0.8.
     rare
@@ -100,12 +109,29 @@ def sample_size(
     known = strata_for(data, pilot, column, value, strata, population, sd, p)
     notes = [*known.notes, *[f"Allows for a design effect of {figure(deff)}."] * (deff != 1)]
     deff /= known.filled
+
+    def plain(aim: Any) -> Any:
+        if not isinstance(aim, str):
+            return aim
+        if known.shares is not None and not total:
+            return share_of(aim)
+        if column is None:
+            raise LikelierError(
+                f"{quoted(aim)} is a share of the mean, which takes a column to know. Give a number."
+            )
+        typical = (
+            known.shares @ known.sizes / known.sizes.sum()
+            if known.shares is not None
+            else mean(data if pilot is None else pilot, column).estimate
+        )
+        return share_of(aim) * abs(typical) * (known.sizes.sum() * known.filled if total else 1)
+
     if margin is not None:
-        return _for_margin(known, margin, z, deff, allocation, total, level, notes)
+        return _for_margin(known, plain(margin), z, deff, allocation, total, level, notes)
     size = float(known.sizes[0]) if known.finite else math.inf
     if difference is not None:
         chance = check_chance("power", 0.8 if power is None else power, 0.8)
-        n, aim = _for_difference(known, difference, chance, level, deff, size / 2)
+        n, aim = _for_difference(known, plain(difference), chance, level, deff, size / 2)
         notes += known.assumed
         answer = f"Each of two groups needs {counted(n, 'row')}, {2 * n:,} in all, {aim}."
         table = pl.DataFrame({"n": n, "total": 2 * n})
@@ -189,6 +215,10 @@ def _for_margin(
     if known.keys.width:
         notes.append(
             f"The allocation is {allocation.replace('neyman', 'by Neyman')}, at least two a stratum."
+        )
+    if total and known.shares is None and n > 1000:
+        notes.append(
+            "If it follows a column that is known, a draw by that size needs far fewer rows."
         )
     if n < 30 and n < whole:
         notes.append("With so few rows the interval is Student's, and somewhat wider.")

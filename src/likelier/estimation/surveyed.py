@@ -100,30 +100,39 @@ def quantile_columns(found: Domains, shares: Floats, level: float) -> dict[str, 
     return side_by_side(parts)
 
 
-def stringer(found: Domains, level: float) -> Floats:
-    """Each row left to chance stands for one interval of the amounts. The largest share in error is
-    paired with the first rise in the binomial bound, and so on; a whole interval with that for none."""
+def stringer(found: Domains, level: float) -> tuple[float, float]:
+    """The most that is overstated, and the total of the amounts.
+
+    Each row left to chance stands for one interval of the sizes by which it was drawn. The largest share
+    in error is paired with the first rise in the binomial bound, and so on; a whole interval with that
+    for none. Under ``min_size`` a size ignores its amount's sign, and the smallest all have that one.
+    """
     (errors, amounts), sure = found.values, found.design.certain[found.rows]
-    intervals, shares = (
-        (found.weights * amounts)[~sure],
-        (errors / np.where(amounts > 0, amounts, 1))[~sure],
-    )
-    whole = found.groups.keys.width == 0 and len(found.rows) == len(found.design.weights)
+    if found.groups.keys.width:
+        raise LikelierError("Stringer's bound is for the whole sample. Leave out by.")
+    if blank := len(found.design.weights) - len(found.rows):
+        raise LikelierError(
+            f"Stringer's bound needs both values in every row, and they are lacking in {blank:,}. "
+            "Write 0 where nothing was found."
+        )
+    weights, known = found.weights[~sure], np.abs(amounts[~sure])
+    interval = float((weights * known).max(initial=0))
+    raised = weights * known < 0.999 * interval
+    unrelated = not interval or (np.ptp(weights) == 0 and raised.any())
     if (
-        not whole
-        or not len(shares)
-        or np.ptp(intervals) > 1e-3 * intervals.max()
+        unrelated
+        or (weights[raised] < 0.999 * weights.max()).any()
         or found.design.stages[0].units is not None
     ):
         raise LikelierError(
-            "Stringer's bound needs a value in every row of a sample drawn in proportion to the "
-            "denominator, with one sampling interval, and no groups."
+            "Stringer's bound needs a sample drawn in proportion to the denominator, with one sampling "
+            "interval: no strata or clusters."
         )
+    shares = errors[~sure] * weights / interval
     shares, n = np.sort(shares[shares > 0])[::-1], np.array(float(len(shares)))
     limits = exact_bounds(np.arange(len(shares) + 1.0), n, 1 - level)[1]
     bound = limits[0] * shares.max(initial=1) + np.diff(limits) @ shares
-    overstated = bound * intervals.sum() + errors[sure].clip(0).sum()
-    return floats([overstated / (found.weights @ amounts)])
+    return float(bound * n * interval + errors[sure].clip(0).sum()), float(found.weights @ amounts)
 
 
 def side_by_side(parts: list[dict[str, Floats]]) -> dict[str, Floats]:

@@ -1,6 +1,7 @@
 """Two ways to run the scanner and the loops. Loading the compiler takes as long as some hundreds of
 messages do without it."""
 
+import sys
 from array import array
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 from likelier.text.scanner import KEY_BITS
 lazy from likelier.mail.compiled import Compiled
 
-#: From so many bytes of mail, or of stored tokens, compiled code is sooner done.
-WORTH_COMPILING = 1_200_000
+#: From so many bytes of mail, or of stored tokens, compiled code is sooner done; once it is loaded,
+#: from far fewer.
+WORTH_COMPILING = 600_000
 
 
 class Engine:
@@ -49,6 +51,6 @@ class Engine:
 
 
 def engine_for(size: int) -> Engine:
-    if size < WORTH_COMPILING:
+    if size < WORTH_COMPILING / (100 if "likelier.mail.compiled" in sys.modules else 1):
         return Engine()
     return Compiled()

@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -75,6 +76,16 @@ def _files(folder: Path) -> list[Path]:
 
 def _in_path(path: Path) -> Iterator[Sourced]:
     """Folders within a folder are left alone, since one of them may hold the other kind of mail."""
+    if not path.exists() and (
+        named := re.fullmatch(r"(.+):([0-9]+)", str(path))
+    ):  # As classify prints it.
+        box = Path(named[1])
+        if (
+            found := next(islice(_in_path(box), max(int(named[2]) - 1, 0), None), None)
+        ) is None or not int(named[2]):
+            raise LikelierError(f"There is no message {named[2]} in {box}. They count from 1.")
+        yield found
+        return
     if boxes := [path / own for own in ("cur", "new") if (path / own).is_dir()]:
         for file in (file for box in boxes for file in _files(box)):
             try:

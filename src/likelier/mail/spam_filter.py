@@ -141,6 +141,7 @@ class SpamFilter:
             "spam_above": max(1 - unsure / lost, even) if lost else 0.0,
         }
         answer = f"{self.path} has learnt {state.spam:,} spam and {state.ham:,} ham."
+        answer = answer if self.path.exists() else f"There is no store {self.path} yet."
         return Result(answer, pl.DataFrame(row), self.notes(state))
 
     def notes(self, state: State) -> tuple[str, ...]:

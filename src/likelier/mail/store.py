@@ -87,7 +87,7 @@ def opened(path: Path, *, writing: bool = False) -> Iterator[Store]:
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield Store(connection, path)
             connection.execute("COMMIT" if writing else "ROLLBACK")
-    except (OSError, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error, UnicodeDecodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise LikelierError(f"Cannot use the mail store {path}: {cause}.") from error
 
@@ -105,6 +105,7 @@ def _numbers(engine: Engine, blobs: Sequence[bytes], width: int) -> Any:
     )
     numbers = engine.view(bytearray().join(blobs))
     _require(engine.fit_in(numbers[::width], KEY_BITS))
+    _require(width == 1 or engine.fit_in(numbers[1::2], 62))
     return numbers
 
 

@@ -77,13 +77,13 @@ def _manifest(table: Table, name: str) -> dict[str, str]:
             f"Keep each sample apart. {_WAY_OUT}"
         )
     facts = dict(re.findall(r"([a-z]+)=(\S+)", found[0] if len(found) else ""))
-    if facts.get("version", "").isdecimal() and int(facts["version"]) > VERSION:
+    if re.fullmatch("[0-9]{1,12}", facts.get("version", "")) and int(facts["version"]) > VERSION:
         raise LikelierError(f"{table.name} was saved by a newer likelier. Upgrade to read it.")
     spelt = dict.fromkeys(["version", "rows", "strata", "poststrata"], "[0-9]{1,12}")
     spelt |= {
         "stages": "[1-9]",
         "lonely": "|".join(LONELY),
-        "weight": r"[0-9]+\.?[0-9]*(e.[0-9]+)?",
+        "weight": r"[0-9]+\.?[0-9]*(e[-+][0-9]{1,2})?",
     }
     if not all(re.fullmatch(pattern, facts.get(key, "")) for key, pattern in spelt.items()):
         raise LikelierError(f"{quoted(name)} in {table.name} holds no design. {_WAY_OUT}")
@@ -111,7 +111,11 @@ def carried(
     clusters = [column(f"cluster{own}") for own in suffixes[:-1]]
     layout = Layout(table, [column("stratum")], clusters, list(map(column, numbers)))
     weights, stages = layout.numbers[names["weight"]], layout.stages(len(suffixes))
-    layout.refuse(weights < 0, names["weight"], "but a weight must be 0 or more.")
+    layout.refuse(
+        (weights < 0) | (weights > 1e100),
+        names["weight"],
+        "but a weight must be 0 or more, and within reason.",
+    )
     drawn = []
     for depth, (stage, suffix) in enumerate(zip(stages, suffixes, strict=True)):
         own = layout.numbers[name := names[f"fraction{suffix}"]]

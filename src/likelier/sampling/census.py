@@ -14,8 +14,8 @@ from likelier.sampling.plan import Plan
 from likelier.summaries.coding import Coder
 from likelier.summaries.groups import UNWEIGHTED, by_code, named_groups
 from likelier.summaries.powers import Adder, Powers
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
-from likelier.tables.part import Batch
 from likelier.tables.table import Table
 from likelier.tables.types import NUMBER, Wanted
 
@@ -109,7 +109,7 @@ class Counting:
 
     def absorb(self, later: Counting) -> Codes:
         """Take in a later partition's counts, and give our code for each of its own."""
-        known, codes = len(self.rows), self.coder.absorb(later.coder.seen)
+        known, codes = len(self.rows), self.coder.absorb(later.coder.rows)
         if len(later.rows):
             sums = by_code(
                 (self.rows, self._sizes), (later.rows, later._sizes), codes, self.coder.size

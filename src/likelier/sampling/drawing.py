@@ -8,18 +8,20 @@ import numpy as np
 import polars as pl
 
 from likelier.core.arrays import Floats, Ints, floats
-from likelier.core.errors import LikelierError, check_whole
-from likelier.core.threads import Workers, using
+from likelier.core.errors import check_whole
+from likelier.core.threads import AnyExecutor, using
 from likelier.sampling.carrying import as_columns
 from likelier.sampling.census import Census, Counting, coder_of, lots, wanted_by
+from likelier.sampling.opening import plain
 from likelier.sampling.plan import Plan
 from likelier.sampling.reservoir import Reservoir
 from likelier.sampling.selection import Picker, Scheme
-from likelier.sampling.survey import Survey, plain
+from likelier.sampling.survey import Survey
 from likelier.summaries.groups import UNWEIGHTED
 from likelier.summaries.sample import generator, random_keys, safe_limits
+from likelier.tables.batch import Batch, joined
 from likelier.tables.names import Named
-from likelier.tables.part import Batch, joined
+from likelier.tables.part import changed
 from likelier.tables.table import Data, Table
 lazy from likelier.sampling import periods
 
@@ -48,7 +50,7 @@ def sample(
     min_size: float | None = None,
     seed: int | None = None,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Survey:
     """Draw a sample that knows its design. Memory follows the sample, not the table.
 
@@ -132,7 +134,7 @@ def _in_one_pass(table: Table, plan: Plan, seed: int) -> _Taken:
         final = counting.coder, limits
         census, _, reservoir = take_census(table, plan, lambda: Reservoir(plan, seed, rows, final))
         if len(census.rows) != len(wanted) or (found := reservoir.smallest(census, wanted)) is None:
-            raise _changed(table)
+            raise changed(table.name)
     batch, positions, cells = found
     return _Taken(table.typed(batch, wanted_by(plan)), positions, cells, UNWEIGHTED, scheme)
 
@@ -151,13 +153,13 @@ def _in_two_passes(table: Table, plan: Plan, seed: int) -> _Taken:
         coder, picker, found, rows = coder_of(plan), Picker(quota, points), [], 0
         for batch, codes, sizes in lots(plan, coder, batches):
             if coder.size > len(census.cells):
-                raise _changed(table)
+                raise changed(table.name)
             cells, sizes, rows = census.cells[codes], scheme.row_sizes(sizes), rows + len(codes)
             taken, hits = picker(cells, sizes, random_keys(seed, batch.start, len(cells)))
             own = sizes[taken] if len(sizes) else sizes
             found.append((batch.take(taken), batch.start + taken, cells[taken], hits, own))
         if rows != census.rows.sum() or not coder.keys.equals(counting.coder.keys):
-            raise _changed(table)
+            raise changed(table.name)
         parts, *marks = zip(*found, strict=True)
         return joined(parts), list(map(np.concatenate, marks))
 
@@ -168,10 +170,3 @@ def _in_two_passes(table: Table, plan: Plan, seed: int) -> _Taken:
         periods.check_periods(rows[probed], probes, f"in {plan.size}" if plan.size else "rows")
     sizes = sizes[kept] if len(sizes) else sizes
     return _Taken(rows.filter(kept), positions[kept], cells[kept], sizes, scheme)
-
-
-def _changed(table: Table) -> LikelierError:
-    return LikelierError(
-        f"The rows of {table.name} changed, or came in another order, between two readings. "
-        "Draw from a file or a frame that holds still."
-    )

@@ -6,13 +6,13 @@ leaves a wide margin. Should that prove too few, a second pass takes the same ro
 
 import numpy as np
 
-from likelier.core.arrays import Codes, Floats, Ints, offsets_of
+from likelier.core.arrays import Codes, Floats, Ints
 from likelier.sampling.allocation import LEAST, bounded, shares_of
 from likelier.sampling.census import Census, Counting, Lot
 from likelier.sampling.plan import Plan
 from likelier.summaries.coding import Coder
-from likelier.summaries.sample import random_keys, safe_limits
-from likelier.tables.part import Batch, joined
+from likelier.summaries.sample import random_keys, safe_limits, smallest_of_each
+from likelier.tables.batch import Batch, joined
 
 _SPARE_ROWS = 20_000
 
@@ -34,7 +34,7 @@ class Reservoir:
             new = np.ones(more)
             if self._final is not None:
                 coder, limits = self._final
-                new = np.append(limits, 1).take(coder.absorb(counting.coder.seen[-1:]), mode="clip")
+                new = np.append(limits, 1).take(coder.absorb(counting.coder.rows[-1:]), mode="clip")
             self._limits = np.append(self._limits, new)
         rows = np.flatnonzero(keys < self._limits.max(initial=1e-300))
         rows = rows[keys[rows] < self._limits[lot.codes[rows]]]
@@ -90,7 +90,5 @@ class Reservoir:
         np.minimum.at(limits, census.cells, self._limits)
         if (np.bincount(strata, keys < limits[strata], len(wanted)) < wanted).any():
             return None
-        order = np.lexsort((keys, strata))
-        ranks = np.arange(len(order)) - offsets_of(np.bincount(strata))[strata[order]]
-        kept = np.sort(order[ranks < wanted[strata[order]]])
+        kept = smallest_of_each(strata, keys, wanted)
         return batch.take(kept), positions[kept], strata[kept]

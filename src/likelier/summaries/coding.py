@@ -11,7 +11,7 @@ from likelier.core.arrays import Codes, Ints, frozen
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
 from likelier.summaries.group_kernels import number_keys
-from likelier.tables.part import Batch, stacked
+from likelier.tables.batch import Batch, stacked
 from likelier.tables.types import type_of
 from likelier.tables.views import text_codes
 
@@ -68,7 +68,7 @@ class Coder:
             pl.Series(dtype=pl.Categorical(pl.Categories.random())) for _ in names
         ]
         #: The rows of the codes, in order.
-        self.seen: list[pl.DataFrame] = []
+        self.rows: list[pl.DataFrame] = []
         self._books: list[_Book] = []
         self._source: str | None = None
         self.size = 0 if names else 1
@@ -77,7 +77,7 @@ class Coder:
         self.absorb(seen)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Coder, (self._names, self.seen)
+        return Coder, (self._names, self.rows)
 
     def absorb(self, seen: Sequence[pl.DataFrame]) -> Codes:
         """Our code for each code of the coder that has ``seen`` these rows."""
@@ -95,9 +95,8 @@ class Coder:
             if (kind := type_of(column.dtype).kind) == "other" and column.dtype != pl.Time:
                 raise LikelierError(f"Column {quoted(name)} holds {column.dtype}, not labels.")
             if column.dtype in (pl.String, pl.Decimal, pl.Int128, pl.UInt64) or kind == "empty":
-                codes, firsts = text_codes(column := column.cast(pl.String))
-                labels = column.gather(firsts).cast(own.dtype).to_physical().to_numpy()
-                found.append(np.append(-1, labels)[codes])
+                codes, labels = text_codes(column)
+                found.append(np.append(-1, labels.cast(own.dtype).to_physical().to_numpy())[codes])
             elif column.dtype.is_float():
                 found.append(column.cast(pl.Float64).to_numpy().view(np.int64))
             else:
@@ -114,8 +113,8 @@ class Coder:
             self._source = batch.source
         book = self._book
         numbers, self.fresh = book.numbers(keys)
-        if len(self.fresh) or not self.seen:
-            self.seen.append(batch.frame[self._names][self.fresh])
+        if len(self.fresh) or not self.rows:
+            self.rows.append(batch.frame[self._names][self.fresh])
             new = np.arange(self.size, self.size + len(self.fresh), dtype=np.uint32)
             book.codes, self.size = np.concatenate([book.codes, new]), self.size + len(new)
         return numbers if len(self._books) == 1 else book.codes[numbers]
@@ -129,8 +128,6 @@ class Coder:
         )
         runs = [
             pl.concat(run).with_columns(plain)
-            for _, run in groupby(self.seen, lambda own: own.schema)
+            for _, run in groupby(self.rows, lambda own: own.schema)
         ]
-        if any(own.schema != runs[0].schema for own in runs[1:]):
-            runs = [own.cast({pl.Enum: pl.String}) for own in runs]
         return stacked(runs) if runs else pl.DataFrame()

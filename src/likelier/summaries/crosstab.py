@@ -1,6 +1,8 @@
 """Counts of rows by class and by the labels of one or more columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import chain
 from typing import Self
 
 import msgspec
@@ -53,23 +55,32 @@ class CrossTab(msgspec.Struct, frozen=True, tag="crosstab"):
     @staticmethod
     def united_axes(parts: Sequence[CrossTab]) -> list[list[str]]:
         axes = zip(*(part.axes for part in parts), strict=True)
-        return [list(dict.fromkeys(label for labels in axis for label in labels)) for axis in axes]
+        return [
+            own[0] if own.count(own[0]) == len(own) else list(dict.fromkeys(chain(*own)))
+            for own in axes
+        ]
 
     @classmethod
     def pooled(cls, parts: list[CrossTab], signs: Floats, classes: Ints, count: int) -> Self:
         """Merge the parts' classes, laid end to end, into ``classes``; a sign of -1 takes one out."""
         axes = cls.united_axes(parts)
-        counts = np.concatenate([part._widened(axes) for part in parts])
+        indexes = [
+            cache(lambda own=own: dict(zip(own, range(len(own)), strict=True))) for own in axes
+        ]
+        counts = np.concatenate([part._widened(axes, indexes) for part in parts])
         total = regrouped((counts.T * signs).T, 0, classes, count)
         gross = regrouped(counts, 0, classes, count)
         return cls(axes, np.where(np.abs(total) > ROUNDING * gross, total, 0.0))
 
-    def _widened(self, axes: list[list[str]]) -> Floats:
+    def _widened(
+        self, axes: list[list[str]], indexes: Sequence[Callable[[], dict[str, int]]]
+    ) -> Floats:
         counts = self.counts
         for axis, (own, wider) in enumerate(zip(self.axes, axes, strict=True), 1):
             if own != wider:
-                index = {label: position for position, label in enumerate(wider)}
-                positions = np.array([index[label] for label in own], dtype=np.int64)
+                positions = np.fromiter(
+                    map(indexes[axis - 1]().__getitem__, own), np.int64, len(own)
+                )
                 counts = regrouped(counts, axis, positions, len(wider))
         return counts
 

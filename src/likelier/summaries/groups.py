@@ -12,10 +12,11 @@ from likelier.core.arrays import Codes, Flags, Floats, Ints, kernel_input
 from likelier.core.errors import LikelierError
 from likelier.core.words import counted, listed, quoted
 from likelier.summaries.coding import Coder
+from likelier.tables.batch import Batch
 from likelier.tables.columns import dictionary, frequencies, numbers
 from likelier.tables.labels import is_blank, same_label, united
 from likelier.tables.names import Named, as_names
-from likelier.tables.part import Batch
+from likelier.tables.part import changed
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import NUMBER, ColumnType, Wanted, type_of
 
@@ -141,7 +142,7 @@ class GroupedReader:
         self.columns = [table.find(name) for name in columns]
         self._flags = {table.find(name): yes for name, yes in (flags or {}).items()}
         self._keys = [*self.by, *labels]
-        self._counts = None if counts is None else table.find(counts, "which counts names")
+        self.counts = None if counts is None else table.find(counts, "which counts names")
         if len(set(self._keys)) < len(self._keys):
             raise LikelierError(f"{listed(set(self.by) & set(labels))} cannot also be a group.")
         self._found = _Found(Coder(self._keys))
@@ -152,7 +153,7 @@ class GroupedReader:
     @property
     def _wanted(self) -> dict[str, Wanted]:
         wanted: dict[str, Wanted] = dict.fromkeys(self._keys, "stored")
-        wanted |= dict.fromkeys([*self.columns, *filter(None, [self._counts])], NUMBER)
+        wanted |= dict.fromkeys([*self.columns, *filter(None, [self.counts])], NUMBER)
         for name, yes in self._flags.items():
             wanted[name] = ColumnType("boolean") if yes is None else "stored"
         return wanted
@@ -170,12 +171,12 @@ class GroupedReader:
         self, summarise: Callable[[Iterator[Rows]], Summary], *, again: bool = False
     ) -> Summary:
         """As ``Table.fold``, for a summary that ``by_code`` merges. ``again`` keeps the last codes."""
-        seen, size = self._found.coder.seen if again else [], self._found.coder.size
+        seen, size = self._found.coder.rows if again else [], self._found.coder.size
 
         def read(batches: Iterator[Batch]) -> tuple[Summary, _Found]:
             def known(rows: Rows) -> Rows:
                 if again and rows.size > size:
-                    raise LikelierError(f"{self.table.name} is changing while it is read.")
+                    raise changed(self.table.name)
                 return rows
 
             found = _Found(Coder(self._keys, seen))
@@ -184,7 +185,7 @@ class GroupedReader:
         def merge(parts: Iterator[tuple[Summary, _Found]]) -> Summary:
             total, found = next(parts)
             for summary, later in parts:
-                codes = found.coder.absorb(later.coder.seen)
+                codes = found.coder.absorb(later.coder.rows)
                 total, found.blanks = (
                     by_code(total, summary, codes, found.coder.size),
                     found.blanks + later.blanks,
@@ -208,8 +209,8 @@ class GroupedReader:
 
     def _prepared(self, coder: Coder, batch: Batch) -> tuple[list[Ints], Rows]:
         weights, kept = UNWEIGHTED, None
-        if self._counts is not None:
-            weights = frequencies(batch, self._counts)
+        if self.counts is not None:
+            weights = frequencies(batch, self.counts)
             if not weights.all():
                 batch, weights = batch.where(weights > 0), kernel_input(weights[weights > 0])
         values = numbers(batch, self.columns)

@@ -57,7 +57,7 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
         if (signs < 0).any():
             gross, left = (
                 summed(np.abs(terms))[total > 0].max(initial=0),
-                pooled.overall().squares[0],
+                pooled.overall()[2],
             )
             if 1e-26 * gross < left < 1e-9 * gross:
                 raise LikelierError(
@@ -65,6 +65,19 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
                     "the rest. Fit the remaining rows anew."
                 )
         return pooled
+
+    @classmethod
+    def each_pooled(
+        cls, columns: list[list[Moments]], signs: Floats, classes: Ints, count: int
+    ) -> list[Self]:
+        """As ``pooled``, for many columns in one go."""
+        if not columns or (signs < 0).any():
+            return [cls.pooled(own, signs, classes, count) for own in columns]
+        size, parts = len(columns), [part for own in columns for part in own]
+        places = (np.arange(size)[:, None] * count + classes).ravel()
+        whole = cls.pooled(parts, np.tile(signs, size), places, size * count)
+        arrays = (own.reshape(size, count) for own in (whole.weight, whole.mean, whole.squares))
+        return list(map(cls, *arrays, strict=True))
 
     @property
     def smallest(self) -> float:
@@ -74,6 +87,8 @@ class Moments(msgspec.Struct, frozen=True, tag="moments"):
     def classes(self) -> int:
         return len(self.weight)
 
-    def overall(self) -> Moments:
-        """The moments of all classes together."""
-        return self.pooled([self], np.ones(self.classes), np.zeros(self.classes, np.int64), 1)
+    def overall(self) -> tuple[float, float, float]:
+        """The weight, mean and centred squares of all classes together."""
+        total, origin = float(self.weight.sum()), float(self.mean[self.weight.argmax()])
+        centre = origin + float(self.weight @ (self.mean - origin)) / (total or 1)
+        return total, centre, float(self.squares.sum() + self.weight @ (self.mean - centre) ** 2)

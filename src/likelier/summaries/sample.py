@@ -1,7 +1,8 @@
 """A uniform sample of bounded size, which is the whole table until that is too large.
 
 It is the rows with the smallest random keys. A key depends only on the seed and the row's position,
-so any number of threads or workers arrive at the same rows.
+so any number of threads or workers arrive at the same rows. Where rows stand for several cases, keys are
+divided by their weights, so that it is a sample of the cases.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -10,8 +11,10 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from likelier.core import limits
-from likelier.core.arrays import Floats, Ints, floats
-from likelier.tables.part import Batch, joined
+from likelier.core.arrays import Floats, Ints, floats, offsets_of
+from likelier.tables.batch import Batch, joined
+from likelier.tables.columns import frequencies, numbers
+from likelier.tables.passes import Fold
 from likelier.tables.table import Table, mapped
 from likelier.tables.types import Wanted
 
@@ -50,18 +53,20 @@ class _Rows(Protocol):
 class Sample[Rows: _Rows]:
     """The ``size`` rows with the smallest keys, of those under ``limit``, in pieces and in order."""
 
-    def __init__(self, size: int, limit: float = 1) -> None:
+    def __init__(self, size: int, limit: float = np.inf) -> None:
         self._size, self.limit = size, limit
         self.pieces: list[tuple[Rows, Floats]] = []
         #: How many rows it was drawn from, and how many it has.
         self.seen = self.held = 0
 
     def under_limit(self, rows: Rows, keys: Floats) -> tuple[Rows, Floats]:
-        if self.limit >= 1 or len(kept := np.flatnonzero(keys < self.limit)) == len(keys):
+        if self.limit == np.inf or len(kept := np.flatnonzero(keys < self.limit)) == len(keys):
             return rows, keys
         return rows.take(kept), keys[kept]
 
-    def add(self, pieces: list[tuple[Rows, Floats]], seen: int) -> None:
+    def add(self, pieces: list[tuple[Rows, Floats]], seen: int, limit: float = np.inf) -> None:
+        """Take in what is under ``limit`` of so many further rows."""
+        self.limit = min(self.limit, limit)
         self.pieces += [
             own for at, own in enumerate(pieces) if len(own[1]) or not (at or self.pieces)
         ]
@@ -72,13 +77,33 @@ class Sample[Rows: _Rows]:
     def prune(self) -> None:
         if self.held > self._size:
             keys = np.concatenate([keys for _, keys in self.pieces])
-            self.limit, self.held = float(np.partition(keys, self._size)[self._size]), self._size
+            self.limit = min(self.limit, float(np.partition(keys, self._size)[self._size]))
+            self.held = self._size
             for at, own in enumerate(self.pieces):
                 self.pieces[at] = self.under_limit(*own)
 
     @property
     def rows(self) -> list[Rows]:
         return [rows for rows, _ in self.pieces]
+
+    def thinned(self, weights: Floats) -> Floats:
+        """The weights of its rows, given those that they had in the table."""
+        if self.held == self.seen:
+            return weights
+        keys = np.concatenate([keys for _, keys in self.pieces])
+        return thinned_weights(weights, keys * weights, self.limit) / max(self.limit, 1)
+
+
+def thinned_weights(weights: Floats, keys: Floats, rates: Floats | float) -> Floats:
+    """How many of each row's cases are drawn at a rate: that share, rounded up or down by its key."""
+    return floats(np.ceil(weights * rates - keys))
+
+
+def smallest_of_each(groups: Ints, keys: Floats, wanted: Ints) -> Ints:
+    """The rows with the smallest keys, so many of each group, in their order."""
+    order = np.lexsort((keys, groups))
+    ranks = np.arange(len(order)) - offsets_of(np.bincount(groups))[groups[order]]
+    return np.sort(order[ranks < wanted[groups[order]]])
 
 
 class Offer[Rows, Sums](NamedTuple):
@@ -87,6 +112,11 @@ class Offer[Rows, Sums](NamedTuple):
     rows: Rows
     positions: Ints
     sums: Sums
+    weights: Floats | None = None
+
+
+#: The sums over some rows, and then what ``Sample.add`` takes.
+type _Drawn[Sums] = tuple[Sums, list[Any], int, float]
 
 
 def sampled[Rows: _Rows, Sums](
@@ -106,39 +136,65 @@ def sampled[Rows: _Rows, Sums](
     default the table's rows. Should there prove to be far fewer, ``fill`` makes a second pass.
     """
     among = 0.97 * table.rows if among is None else among
-    limit = min(float(safe_limits(size, among)), 1)
+    rate = float(safe_limits(size, among))
+    limit, weighted = rate if rate < 1 else np.inf, False
 
-    def gathered(parts: Iterator[tuple[list[Any], int, Sums]], sample: Sample[Rows]) -> Sums:
-        pieces, seen, sums = next(parts)
-        sample.add(pieces, seen)
-        for pieces, seen, more in parts:
-            sample.add(pieces, seen)
+    def prepare(first: Batch) -> Fold[_Drawn[Sums], tuple[Sample[Rows], Sums]]:
+        nonlocal limit, weighted
+        if rate < 1 and (weights := offer(first).weights) is not None:
+            limit, weighted = 1.5 * rate / float(weights.mean()) if weights.any() else np.inf, True
+        return summarise, merge
+
+    def gathered(parts: Iterator[_Drawn[Sums]], sample: Sample[Rows]) -> Sums:
+        sums, pieces, seen, own = next(parts)
+        sample.add(pieces, seen, own)
+        for more, pieces, seen, own in parts:
+            sample.add(pieces, seen, own)
             sums = add(sums, more)
         sample.prune()
         return sums
 
-    def summarise(batches: Iterator[Batch]) -> tuple[list[Any], int, Sums]:
+    def summarise(batches: Iterator[Batch]) -> _Drawn[Sums]:
         sample = Sample[Rows](size, limit)
 
-        def work(batch: Batch) -> tuple[list[Any], int, Sums]:
-            rows, positions, sums = offer(batch)
-            return [sample.under_limit(rows, keys_at(seed, positions))], len(positions), sums
+        def work(batch: Batch) -> _Drawn[Sums]:
+            rows, positions, sums, weights = offer(batch)
+            keys = keys_at(seed, positions)
+            if weights is not None:
+                keys /= np.maximum(weights, 1e-300)
+            return sums, [sample.under_limit(rows, keys)], len(positions), np.inf
 
         sums = gathered(mapped(work, batches), sample)
-        return sample.pieces, sample.seen, sums
+        return sums, sample.pieces, sample.seen, sample.limit
 
-    def merge(parts: Iterator[tuple[list[Any], int, Sums]]) -> tuple[Sample[Rows], Sums]:
+    def merge(parts: Iterator[_Drawn[Sums]]) -> tuple[Sample[Rows], Sums]:
         return (sample := Sample[Rows](size, limit)), gathered(parts, sample)
 
-    sample, sums = table.fold(summarise, merge, wanted)
+    sample, sums = table.fold_from(prepare, wanted)
     if fill and sample.held < min(size, sample.seen):
-        return sampled(table, wanted, offer, add, size, seed, among=sample.seen, fill=False)
+        return sampled(
+            table, wanted, offer, add, size, seed, among=0 if weighted else sample.seen, fill=False
+        )
     return sample, sums
 
 
 def sample_rows(
-    table: Table, wanted: Mapping[str, Wanted], size: int, seed: int = 0
+    table: Table, wanted: Mapping[str, Wanted], size: int, seed: int = 0, counts: str | None = None
 ) -> tuple[Batch, int]:
-    """At most ``size`` rows, and how many there are in all."""
-    sample, _ = sampled(table, wanted, lambda own: Offer(own, own.positions, 0), max, size, seed)
-    return joined(sample.rows), sample.seen
+    """At most ``size`` rows, and how many there are in all. The column ``counts`` is thinned."""
+
+    def offer(batch: Batch) -> Offer[Batch, int]:
+        if counts is None:
+            return Offer(batch, batch.positions, 0)
+        batch = batch.where((weights := frequencies(batch, counts)) > 0)
+        return Offer(batch, batch.positions, 0, weights[weights > 0])
+
+    sample, _ = sampled(table, wanted, offer, max, size, seed)
+    return held_rows(sample, counts), sample.seen
+
+
+def held_rows(sample: Sample[Batch], weights: str | None) -> Batch:
+    batch = joined(sample.rows)
+    if weights is None or sample.held == sample.seen:
+        return batch
+    return batch.with_column(weights, sample.thinned(*numbers(batch, [weights])))

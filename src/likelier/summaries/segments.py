@@ -82,6 +82,15 @@ class Segments:
         """By the first column, within each group."""
         if len(self.values) > 1 or len(self.weights):
             return self.take(np.lexsort((self.values[0], self.owners)))
+        if len(self.values[0]) < 30 * len(self.offsets):  # A call for each group would cost more.
+            order, values = np.argsort(self.values[0]), np.empty(len(self.values[0]))
+            scatter(
+                self.owners.astype(np.uint32)[order],
+                self.values[0][order],
+                self.offsets[:-1].copy(),
+                values,
+            )
+            return type(self)(self.offsets, [kernel_input(values)], self.weights)
         values, spans = self.values[0].copy(), list(pairwise(self.offsets.tolist()))
 
         def sort(some: list[tuple[int, int]]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from likelier.core import limits
 from likelier.core.arrays import Floats
 from likelier.summaries.groups import GroupedReader, Groups, Rows, code_weights
-from likelier.summaries.sample import keys_at
+from likelier.summaries.sample import keys_at, thinned_weights
 from likelier.summaries.segments import Segments, held
 
 _LEAST_OF_A_GROUP = 1000
@@ -40,12 +40,13 @@ def thinned(
             kept = []
 
             def counted(rows: Rows) -> Rows:
-                kept.append(
-                    rows.where(
-                        keys_at(0, rows.positions) < (rates[rows.codes] if rates.ndim else rates)
-                    )
-                )
-                return rows._replace(values=[1 / rows.weights] * bool(len(rows.weights)))
+                keys, own = keys_at(0, rows.positions), rates[rows.codes] if rates.ndim else rates
+                if rates.ndim and reader.counts:  # It is cases that are drawn.
+                    weights = thinned_weights(rows.weights, keys, own)
+                    kept.append(rows._replace(weights=weights).where(weights > 0))
+                else:
+                    kept.append(rows.where(keys < own))
+                return rows._replace(values=[1 / rows.weights] * bool(reader.counts))
 
             return code_weights(map(counted, check(batches)))[[0, -1]], kept
 
@@ -54,8 +55,9 @@ def thinned(
     (uses, rows), batches = draw(rate := np.array(most / table.rows if table.rows else 0.0))
     groups = reader.groups(uses)
     sizes = groups.totals(rows.round())
-    rates = np.minimum(_most_of_each(sizes, most) / np.maximum(sizes, 1), 1)
-    if not rate or (fair and (rates.min() == 1 or rates.max() > 2 * rate)):
+    cap = _most_of_each(sizes, most)
+    rates = np.where(sizes > cap, cap / np.maximum(groups.totals(uses), 1), 1)
+    if not rate or (fair and (reader.counts or rates.min() == 1 or rates.max() > 2 * rate)):
         del batches
         batches = draw(np.append(rates, 0)[groups.positions])[1]
     drawn = sum(np.count_nonzero(groups.positions[own.codes] >= 0) for own in batches)

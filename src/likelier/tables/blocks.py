@@ -15,8 +15,9 @@ import polars as pl
 
 from likelier.core import limits
 from likelier.core.threads import ahead
+from likelier.tables.batch import Batch, numbered
 from likelier.tables.body import table_rows
-from likelier.tables.part import Batch, Needs, Snag, numbered
+from likelier.tables.part import Needs, Snag
 from likelier.tables.types import Options
 
 _GLIMPSE = 2**17

@@ -10,8 +10,9 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, quoted
+from likelier.tables.batch import Batch, joined
 from likelier.tables.header import NUMERAL
-from likelier.tables.part import Batch, joined
+from likelier.tables.part import Snag
 from likelier.tables.readings import tidy
 from likelier.tables.types import Options
 
@@ -33,18 +34,21 @@ def table_rows(
     The batches may be a stretch of it, which lacks its ``top`` or ``bottom``.
     """
     held, alone = _body(next(batches), names), top
+    is_long = held.frame.height > limits.FOOTER_ROWS
     if top and options.skip_footer != 0:
         _check_subtotals(held)
     for batch in batches:
         batch = _body(batch, names)
         if batch.frame.height > limits.FOOTER_ROWS:
             yield held
-            held, alone = batch, False
+            held, alone, is_long = batch, False, True
         else:  # So the last batch holds all of any footer.
             held = joined([held, batch])
     if not bottom:
         yield held
         return
+    if not (top or is_long):
+        raise Snag("tail")
     keep = max(held.frame.height - (options.skip_footer or 0), 0)
     last = Batch(held.frame.head(keep), held.source, held.rows[:keep])
     if options.skip_footer != 0:
@@ -94,7 +98,9 @@ def _furniture(frame: pl.DataFrame) -> list[int]:
 
 def _check_subtotals(batch: Batch) -> None:
     """Subtotals recur, so the first rows are enough to look at."""
-    texts = (column for column in batch.frame.head(2000)[:, :2] if column.dtype == pl.String)
+    texts = (
+        column for column in batch.frame.head(2000).get_columns()[:2] if column.dtype == pl.String
+    )
     for column in texts:
         for position in column.str.contains(r"(?i)^\s*sub-? ?total").arg_true().head(1):
             if None in batch.frame.row(position) and position < batch.frame.height - 1:
@@ -114,6 +120,8 @@ def extra_field(place: str, value: str, width: int) -> LikelierError:
     return LikelierError(
         f"{place}: {quoted(value)} lies beyond the {counted(width, 'column')} that the header "
         "names. Remove it, give its column a name, or quote a value that holds the separator."
+        + f" Below a long title, give the header's row, as in {option('header', 250)}."
+        * (width == 1)
     )
 
 

@@ -10,8 +10,8 @@ import polars as pl
 from likelier.core.arrays import Codes, Floats, kernel_input
 from likelier.core.errors import LikelierError
 from likelier.core.words import quoted
+from likelier.tables.batch import Batch, stacked
 from likelier.tables.labels import Label
-from likelier.tables.part import Batch, stacked
 lazy from likelier.tables.views import text_codes
 
 _PLAIN_NUMBERS = {pl.Float64, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt8, pl.UInt16, pl.UInt32}
@@ -101,8 +101,8 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
 def _coded_text(text: pl.Series) -> Coded:
     if len(text) <= 1:
         return Coded(np.arange(len(text), dtype=np.uint32), text.to_list())
-    codes, firsts = text_codes(text)
-    return Coded(codes, [None, *text.gather(firsts).to_list()])
+    codes, labels = text_codes(text)
+    return Coded(codes, [None, *labels.to_list()])
 
 
 def compacted(batches: Iterator[Batch]) -> pl.DataFrame:
@@ -124,21 +124,25 @@ def dictionary(series: pl.Series) -> tuple[Codes, pl.Series]:
     The last label is the blank. Others may be unused, and come in no particular order.
     """
     if series.dtype == pl.String or series.dtype == pl.Null:
-        series = series.cast(pl.Categorical(pl.Categories.random()))
+        codes, labels = text_codes(series)
+        codes -= np.uint32(1)  # That of a null wraps around.
+        return np.minimum(codes, len(labels), out=codes), labels.extend_constant(None, 1).alias(
+            series.name
+        )
     dtype = series.dtype
     if isinstance(dtype, pl.Enum | pl.Categorical):
         labels = dtype.categories if isinstance(dtype, pl.Enum) else dtype.categories.to_series()
-        codes = series.to_physical().cast(pl.UInt32)
+        places = series.to_physical().cast(pl.UInt32)
     elif dtype.is_integer() and (span := _span(series)) is not None:
         labels = pl.int_range(*span, eager=True).cast(dtype)
-        codes = (series.cast(pl.Int64) - span[0] if span[0] else series).cast(pl.UInt32)
+        places = (series.cast(pl.Int64) - span[0] if span[0] else series).cast(pl.UInt32)
     else:
         series = series.fill_nan(None) if dtype.is_float() else series
         labels = series.unique().drop_nulls()
-        places = pl.int_range(len(labels), dtype=pl.UInt32, eager=True)
-        codes = series.replace_strict(labels, places, default=None, return_dtype=pl.UInt32)
-    codes = codes.fill_null(len(labels)) if codes.has_nulls() else codes
-    return codes.to_numpy(), labels.extend_constant(None, 1)
+        each = pl.int_range(len(labels), dtype=pl.UInt32, eager=True)
+        places = series.replace_strict(labels, each, default=None, return_dtype=pl.UInt32)
+    places = places.fill_null(len(labels)) if places.has_nulls() else places
+    return places.to_numpy(), labels.extend_constant(None, 1)
 
 
 def _span(series: pl.Series) -> tuple[int, int] | None:

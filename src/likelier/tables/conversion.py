@@ -13,9 +13,10 @@ import polars as pl
 
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import quoted
+from likelier.tables.batch import Batch
 from likelier.tables.inference import FIGURE, Context, Guess, Misfit, infer, proven_decimal
 from likelier.tables.names import as_names
-from likelier.tables.part import Batch, Part, Restart, Snag
+from likelier.tables.part import Part, Restart, Snag
 from likelier.tables.readings import Reading, is_tidy, tidy
 from likelier.tables.types import NUMBER, TEXT, ColumnType, Options, Wanted, type_of
 
@@ -319,9 +320,10 @@ def _check_alike(
     for name, own in types.items():
         alike = own.kind == first[name].kind or (own.is_numeric and first[name].is_numeric)
         if not alike and own.kind != "empty" and wanted[name] in ("infer", "stored"):
+            way = option("types", {name: "number" if own.is_numeric else "text"})
             raise LikelierError(
                 f"Column {quoted(name)} is of type {own.kind} in {batch.source}, but {first[name].kind} "
-                f"in the first file. Choose one, for example {option('types', {name: 'text'})}."
+                f"in the first file. Choose one, for example {way}."
             )
 
 

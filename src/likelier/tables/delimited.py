@@ -5,7 +5,7 @@ import io
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
@@ -16,13 +16,14 @@ import polars as pl
 from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted
-from likelier.tables import part
+from likelier.tables import batch, part
+from likelier.tables.batch import Batch
 from likelier.tables.blocks import Parser, blocks, read_again, rows_in
 from likelier.tables.body import extra_field
-from likelier.tables.files import Decoded, File, undecodable
+from likelier.tables.files import Decoded, File, too_long, undecodable
 from likelier.tables.header import TOP_ROWS, find_header
 from likelier.tables.inference import SURE_POINT
-from likelier.tables.part import Batch, Needs, Part, Snag
+from likelier.tables.part import Needs, Part, Snag
 from likelier.tables.types import Options
 
 # A comma comes last, since it also appears in numbers and prose.
@@ -82,6 +83,8 @@ class _Text:
         #: Whether a quote encloses a field. Files with tabs often have quotes as plain text.
         self._quoting = True
         self._tidied = self._lengths_checked = False
+        #: The fewest blocks in the last partition. Empty rows can push a footer far from the end.
+        self._tail = 2
         if self.separator == "\t" and not self._quotes_are_orderly(TOP_ROWS):
             self._quoting = False
         with self._rows() as rows:
@@ -103,7 +106,7 @@ class _Text:
         )  # fmt: skip
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
-        rows = min(part.batch_rows(self._width), _BLOCK_ROWS)
+        rows = min(batch.batch_rows(self._width), _BLOCK_ROWS)
         return blocks(self._file.path, self.header.rows, rows, quoting=self._quoting)
 
     def batches(self, needs: Needs) -> Iterator[Batch]:
@@ -112,7 +115,7 @@ class _Text:
 
     def partitions(self) -> Iterator[tuple[Callable[[Needs], Iterator[Batch]], int]]:
         """How to read each, and its rows. Only the quotes before a line break tell if it ends a row,
-        so they are cut here, in order. The last has two blocks or more, and so all of any footer."""
+        so they are cut here, in order. The last must have all of any footer."""
         parser, file, first_row, size = (
             self._parser(),
             self._file,
@@ -123,9 +126,9 @@ class _Text:
             (block if file.is_copy else (start, len(block)), rows_in(block, quoting=self._quoting))
             for start, block in self._blocks()
         )
-        group = list(islice(found, size + 2))
+        group = list(islice(found, size + self._tail))
         while group:
-            is_last = len(group) < size + 2
+            is_last = len(group) < size + self._tail
             own, rows = zip(*(group if is_last else group[:size]), strict=True)
             path, ends = (
                 None if file.is_copy else file.path.absolute(),
@@ -138,6 +141,8 @@ class _Text:
     def mend(self, snag: Snag) -> None:
         if snag.kind == "short":
             self._check_lengths()
+        elif snag.kind == "tail":
+            self._tail *= 4
         elif snag.kind == "numbers":
             self._decimals = set()
         elif self._tidied or not self._quoting:
@@ -177,7 +182,7 @@ class _Text:
     def _closed(self, rows: Iterator[list[str]]) -> Iterator[list[str]]:
         """Pass rows on, and refuse a quote that never closes: it swallows the end mark."""
         number = 0
-        with suppress(csv.Error):
+        try:
             for row in rows:
                 if row == [_END]:
                     return
@@ -185,6 +190,9 @@ class _Text:
                     break
                 number += 1
                 yield row
+        except csv.Error as error:
+            if "limit" in str(error) and b'"' not in self._file.start(4 * limits.LINE_BYTES):
+                raise too_long(self._file) from None
         raise self._open_quote(number + 1)
 
     def _open_quote(self, number: int) -> _QuoteError:

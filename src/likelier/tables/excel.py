@@ -7,11 +7,12 @@ import polars as pl
 
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import listed, quoted
+from likelier.tables.batch import numbered, slices
 from likelier.tables.body import table_rows
 from likelier.tables.files import File, check_expansion
 from likelier.tables.header import TOP_ROWS, find_header
 from likelier.tables.names import fold
-from likelier.tables.part import Part, numbered, slices
+from likelier.tables.part import Part
 from likelier.tables.types import Options
 
 

@@ -2,6 +2,7 @@
 
 import bz2
 import codecs
+import errno
 import glob
 import gzip
 import io
@@ -68,8 +69,16 @@ class File:
 
     def copy(self, chunks: Iterator[bytes]) -> File:
         copy = self.spool.new()
-        with copy.open("wb") as stream:
-            stream.writelines(chunks)
+        try:
+            with copy.open("wb") as stream:
+                stream.writelines(chunks)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise LikelierError(
+                f"There is no room for a copy of {self.name} in {copy.parents[1]}. "
+                "Set TMPDIR to a larger place."
+            ) from error
         return replace(self, path=copy)
 
 
@@ -114,6 +123,13 @@ def check_expansion(name: str, packed: int, expanded: int) -> None:
         )
 
 
+def too_long(file: File) -> LikelierError:
+    return LikelierError(
+        f"{file.name} has a line of over {limits.LINE_BYTES // 2**20} MB, the limit for one line. "
+        "Is it a table?"
+    )
+
+
 def _bounded(file: File, stream: IO[bytes], packed: int = 0) -> Iterator[bytes]:
     """Chunks of a stream, until it proves to be a decompression bomb or an endless line."""
     total = unbroken = 0
@@ -123,10 +139,7 @@ def _bounded(file: File, stream: IO[bytes], packed: int = 0) -> Iterator[bytes]:
             check_expansion(file.name, packed, total)
         unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
         if unbroken >= limits.LINE_BYTES:
-            raise LikelierError(
-                f"{file.name} has a line of over {limits.LINE_BYTES // 2**20} MB, the limit for "
-                "one line. Is it a table?"
-            )
+            raise too_long(file)
         yield chunk
 
 

@@ -8,9 +8,10 @@ from itertools import zip_longest
 
 import polars as pl
 
+from likelier.core import limits
 from likelier.core.errors import LikelierError, option
 from likelier.core.words import counted, listed
-from likelier.tables.names import distinct_names
+from likelier.tables.names import distinct_names, literal
 from likelier.tables.readings import BLANKS, BLANKS_AMONG_VALUES, unescaped
 from likelier.tables.types import Options
 
@@ -32,6 +33,7 @@ class Header:
 def find_header(source: str, top: Sequence[Sequence[str]], options: Options) -> Header:
     """Name the columns from the top rows of a grid."""
     top = [[cell.strip() for cell in row] for row in top]
+    check_width(source, max((_extent(row) for row in top if len(row) > limits.COLUMNS), default=0))
     if not any(map(any, top)):
         raise LikelierError(f"{source} is empty.")
     chosen, notes = options.header_rows, []
@@ -50,7 +52,14 @@ def find_header(source: str, top: Sequence[Sequence[str]], options: Options) -> 
     given = unescaped(pl.Series(given[: _extent(given)], dtype=pl.String)).to_list()
     if repeated := [name for name, count in Counter(given).items() if name and count > 1]:
         notes.append(f"Numbered the columns of {source} that share a name: {listed(repeated)}.")
-    return Header(distinct_names(given), chosen[-1], notes)
+    return Header(distinct_names(list(map(literal, given))), chosen[-1], notes)
+
+
+def check_width(source: str, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise LikelierError(
+            f"There are {columns:,} columns in {source}; the limit is {limits.COLUMNS:,}."
+        )
 
 
 def _extent(row: Sequence[str]) -> int:
@@ -180,7 +189,8 @@ def _check_is_header(
         # A row of units has no figure where the table has them, and leaves the other columns empty.
         second = [body[0][i] for i in columns if i < len(body[0]) and body[0][i]]
         units = [cell for cell in second if cell.lower() not in BLANKS_AMONG_VALUES - {"-"}]
-        units = [cell for cell in units if not cell.startswith("--") and cell not in row]
+        names = set(row)
+        units = [cell for cell in units if not cell.startswith("--") and cell not in names]
         alone = len(second) == sum(map(bool, body[0])) and len(row) > 2
         words = len(set(units) - {"-"})
         if units and (alone or words > 1) and not any(map(NUMERAL.fullmatch, second)):

@@ -8,8 +8,8 @@ import polars as pl
 
 from likelier.core.errors import option
 from likelier.core.words import listed
+from likelier.tables.batch import Batch
 from likelier.tables.columns import numbers
-from likelier.tables.part import Batch
 from likelier.tables.types import ColumnType
 
 _IDENTIFIER_NAME = re.compile(

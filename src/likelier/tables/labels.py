@@ -16,6 +16,8 @@ from likelier.tables.readings import BLANKS
 type Label = bool | int | float | str
 
 _DECIMAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]*)?")
+#: Past so many spellings, Polars is sooner done than Python.
+_MANY = 2000
 _CODE = re.compile(r"\S*[0-9]\S*")
 
 
@@ -32,6 +34,11 @@ def label_text(label: object) -> str:
     if isinstance(label, float) and label.is_integer():
         return str(int(label))
     return str(label)
+
+
+def class_text(label: object) -> str:
+    """In a sentence, where a bare number would read as a quantity."""
+    return f"class {text}" if _DECIMAL.fullmatch(text := label_text(label)) else text
 
 
 def is_blank(label: object) -> bool:
@@ -90,6 +97,15 @@ def merge_spellings(
     >>> merge_spellings("risk", ["Good", "bad", "good ", "good"], np.array([1, 5, 2, 9]))[:2]
     (['bad', 'good'], array([1, 0, 1, 1]))
     """
+    if len(spellings) > _MANY and set(map(type, spellings)) <= {str, type(None)}:
+        used = pl.Series(spellings, dtype=pl.String).scatter(np.flatnonzero(counts <= 0), None)
+        text, notes = united(
+            used, counts, f" in {quoted(column)} as one label", apart="(?s).*" * exact_case
+        )
+        ranks = text.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
+        firsts = np.zeros(ranks.max() + 2, dtype=np.int64)
+        firsts[ranks] = np.arange(len(ranks))
+        return Merged(text.gather(firsts[:-1]).to_list(), ranks, notes)
     groups: dict[object, list[tuple[float, Label, int]]] = {}
     key = str.strip if exact_case else fold
     for position, (spelling, count) in enumerate(zip(spellings, counts.tolist(), strict=True)):
@@ -117,8 +133,8 @@ def united(
     Case tells apart those that match the pattern ``apart``; by default, codes among codes. A note
     reads "Took ...", and then ``taken``.
     """
-    if len(spellings) <= 200:  # Polars takes longer to start on so few than Python to clear them.
-        few = [own for own in spellings.to_list() if own is not None]
+    if len(spellings) <= _MANY:
+        few = set(spellings.to_list()) - {None}
         if len({fold(own) for own in few if own == own.strip() and own not in BLANKS}) == len(few):
             return spellings, []
     text = spellings.str.strip_chars()
@@ -129,7 +145,7 @@ def united(
     if text.str.contains(r"[^ -~]|  ").any():
         key = key.str.normalize("NFKC").str.replace_all(r"\s+", " ").str.replace_all("ß", "ss")
     key = key.str.to_lowercase().str.strip_suffix(".")
-    if key.n_unique() == text.n_unique():
+    if key.equals(text) or key.n_unique() == text.n_unique():
         return text, []
     if apart:
         key = text.zip_with(text.str.contains(f"^(?:{apart})$").fill_null(False), key)

@@ -35,6 +35,11 @@ def as_names(named: Named) -> list[str]:
     return [str(name) for name in named]
 
 
+def literal(name: str) -> str:
+    """Polars takes ``*`` and names like ``^a$`` for patterns, so they gain a ``_``."""
+    return f"{name}_" if name == "*" or (name[:1], name[-1:]) == ("^", "$") else name
+
+
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Name the nameless columns, and number every repeat so that none passes for the others.
 
@@ -90,7 +95,7 @@ class Columns:
 
     def find(self, name: str, purpose: str = "") -> str:
         """Give the source's own spelling of ``name``; ``purpose`` tells an error who asked."""
-        if name in self._exact:
+        if name in self._exact or (name := literal(str(name))) in self._exact:
             return name
         if not self._folded:
             folded: dict[str, list[str]] = {}

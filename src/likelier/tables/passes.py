@@ -17,8 +17,10 @@ import polars as pl
 from likelier.core import progress, threads
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError
+from likelier.tables.batch import Batch
 from likelier.tables.conversion import Converter, Findings
-from likelier.tables.part import Batch, Needs, Part, Restart, Snag, partitions
+from likelier.tables.derived import Derived
+from likelier.tables.part import Needs, Part, Restart, Snag, changed, partitions
 from likelier.tables.sources import reading
 from likelier.tables.types import Wanted
 lazy from likelier.core import workers
@@ -27,6 +29,10 @@ lazy from likelier.core import workers
 type Fold[Summary, Answer] = tuple[
     Callable[[Iterator[Batch]], Summary], Callable[[Iterator[Summary]], Answer]
 ]
+
+
+#: Of a partition: its part, its number in that, and the width that it was cut for.
+type Place = tuple[int, int, int]
 
 
 class Stretch(NamedTuple):
@@ -53,10 +59,12 @@ class Pass:
     columns: list[str]
     wanted: Mapping[str, Wanted]
     numeric: set[str]
+    derived: Sequence[Derived]
+    most_rows: int
 
     def cells(self, stretch: Stretch) -> Iterator[tuple[Part, Batch]]:
         """Batches as they are stored. Text comes with all its columns, which bear on each other."""
-        start, needed = 0, set(self.columns)
+        start, needed = 0, {*self.columns, *self.wanted}
         for part, spelling in stretch.parts:
             names = self.stored
             if part.typed and len(needed) + len(stretch.added) < len(names):
@@ -80,7 +88,9 @@ class Pass:
         for batch in self.converter.typed(
             self.cells(stretch), self.wanted, findings, stretch.start
         ):
-            yield batch.only(self.columns)
+            for own in self.derived:
+                batch = own.added_to(batch)
+            yield from batch.only(self.columns).split(self.most_rows)
 
     def here(self, stretch: Stretch) -> Iterator[Batch]:
         for batch in self.batches(stretch, findings := Findings()):
@@ -92,7 +102,7 @@ class Pass:
         self,
         whole: Stretch,
         prepare: Callable[[Batch], Fold[Summary, Answer]],
-        counted: dict[tuple[int, int], int],
+        counted: dict[Place, int],
     ) -> Answer:
         """In one process the source is one partition. ``counted`` remembers the cases in others."""
         if threads.executor() is None:
@@ -118,14 +128,14 @@ def _mending(part: Part) -> Iterator[None]:
 
 
 class _Task(NamedTuple):
-    place: tuple[int, int]
+    place: Place
     stretch: Stretch
 
 
 class _Shared:
     """A pass on an executor."""
 
-    def __init__(self, plan: Pass, whole: Stretch, counted: dict[tuple[int, int], int]) -> None:
+    def __init__(self, plan: Pass, whole: Stretch, counted: dict[Place, int]) -> None:
         self._pass, self._whole, self._counted = plan, whole, counted
         self._sent: deque[_Task] = deque()
 
@@ -144,8 +154,8 @@ class _Shared:
                     added = {
                         n: np.resize(v[start:], own.rows) for n, v in self._whole.added.items()
                     }
-                    yield _Task((at, number), Stretch([(own, spelling)], start, added))
-                    start += self._counted.get((at, number), own.rows)
+                    yield _Task((at, number, width), Stretch([(own, spelling)], start, added))
+                    start += self._counted.get((at, number, width), own.rows)
 
     def _meet(self, task: _Task) -> Batch:
         """Guess the types from a partition's first batch, as a pass in one process would."""
@@ -206,6 +216,6 @@ class _Shared:
                 yield report.summary
         plan.converter.conclude(found, plan.wanted)
         if misplaced and not learnt:
-            raise LikelierError(f"{self._whole.parts[0][0].name} is changing while it is read.")
+            raise changed(self._whole.parts[0][0].name)
         if misplaced:
             raise Restart

@@ -15,14 +15,14 @@ from typing import IO, NamedTuple
 import polars as pl
 
 from likelier.core.atomic import writing
-from likelier.tables.part import stacked
+from likelier.tables.batch import inexact, stacked
 from likelier.tables.readings import lossless_types
 from likelier.tables.writing import SEPARATORS, WRITERS, faults, write_text
 
 
 class Piece(NamedTuple):
     name: str
-    #: Without its rows.
+    #: Only the rows that bear on its types.
     frame: pl.DataFrame
     #: For each column of carried text that has any, the types of number that would spell it the same.
     lossless: dict[str, list[pl.DataType]]
@@ -45,11 +45,11 @@ class Pieces(NamedTuple):
                 lossless = {
                     own: lossless_types(frame[own]) for own in carried if frame[own].count()
                 }
-        return Piece(name, frame.clear(), lossless)
+        return Piece(name, frame[[at for own in frame for at in inexact(own)[:1]]], lossless)
 
     def join(self, pieces: Sequence[Piece], stream: IO[bytes]) -> None:
         if self.ending in SEPARATORS:
-            write_text(pieces[0].frame, stream, SEPARATORS[self.ending])
+            write_text(pieces[0].frame.clear(), stream, SEPARATORS[self.ending])
             for piece in pieces:
                 with (path := self.folder / piece.name).open("rb") as own:
                     shutil.copyfileobj(own, stream)
@@ -59,11 +59,12 @@ class Pieces(NamedTuple):
         for name in {name for piece in pieces for name in piece.lossless}:
             found = [piece.lossless[name] for piece in pieces if name in piece.lossless]
             types[name] = next((t for t in found[0] if all(t in own for own in found)), types[name])
+        typed = [pl.nth(at).cast(own) for at, own in enumerate(types.values())]
         alike = groupby(pieces, lambda piece: piece.frame.schema)
         scans = (
             pl.scan_ipc([self.folder / own.name for own in run], glob=False) for _, run in alike
         )
-        WRITERS[self.ending](pl.concat([own.cast(pl.Schema(types)) for own in scans]), stream)
+        WRITERS[self.ending](pl.concat([own.select(typed) for own in scans]), stream)
 
 
 @contextmanager

@@ -11,12 +11,13 @@ from typing import Any
 
 import polars as pl
 
-from likelier.core import limits
 from likelier.core.errors import LikelierError
-from likelier.tables import part
+from likelier.tables import batch, part
+from likelier.tables.batch import IN_MEMORY, Batch, numbered, slices, streamed
 from likelier.tables.files import File, as_utf8, expand, opened
 from likelier.tables.frames import as_frame
-from likelier.tables.part import IN_MEMORY, Batch, Needs, Part, numbered, slices, streamed
+from likelier.tables.header import check_width
+from likelier.tables.part import Needs, Part
 from likelier.tables.types import Options
 lazy from likelier.tables.delimited import delimited
 lazy from likelier.tables.excel import sheet
@@ -44,11 +45,7 @@ def open_source(source: object, options: Options) -> tuple[list[Part], list[Path
     else:
         files, parts = [], [_eager(as_frame(source), IN_MEMORY, first_row=0)]
     for own in parts:
-        if len(own.columns) > limits.COLUMNS:
-            raise LikelierError(
-                f"There are {len(own.columns):,} columns in {own.name}; "
-                f"the limit is {limits.COLUMNS:,}."
-            )
+        check_width(own.name, len(own.columns))
     return parts, files
 
 
@@ -132,7 +129,7 @@ def _columnar(file: File, scanner: Callable[..., pl.LazyFrame]) -> Part:
     whole = _lazy(query := scanner(path, glob=False), name, 1)
 
     def cut(width: int) -> Iterator[Part]:
-        rows = part.batch_rows(width)
+        rows = batch.batch_rows(width)
         for start in range(0, whole.rows or 1, size := rows * part.PARTITION_BATCHES):
             read = partial(_slice, scanner, path, name, start, size, rows)
             yield whole.partition(read, min(size, whole.rows - start))

@@ -12,12 +12,14 @@ from likelier.core import progress, threads
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import listed
+from likelier.tables.batch import Batch, batch_rows, stacked
 from likelier.tables.conversion import Converter, Findings
-from likelier.tables.names import Columns, design_columns
-from likelier.tables.part import Batch, Part, Restart, stacked
-from likelier.tables.passes import Fold, Pass, Stretch
+from likelier.tables.derived import derived
+from likelier.tables.names import Columns, design_columns, literal
+from likelier.tables.part import Part, Restart
+from likelier.tables.passes import Fold, Pass, Place, Stretch
 from likelier.tables.sources import open_source
-from likelier.tables.types import TEXT, Options, Wanted
+from likelier.tables.types import NUMBER, TEXT, Options, Wanted
 
 #: A path or glob, a Polars, pandas or Arrow table, a dict of columns, or what ``scan`` returns.
 type Data = object
@@ -25,7 +27,7 @@ type Data = object
 _FIRST_ROWS = 2000
 _OPENED = (
     "_parts", "files", "name", "columns", "is_text", "find", "_added", "_remarks", "declared",
-    "_spellings", "_converter", "_counted", "rows", "in_memory",
+    "_spellings", "_converter", "_counted", "_stored", "_derived", "rows", "in_memory",
 )  # fmt: skip
 
 
@@ -33,12 +35,19 @@ class Table:
     """A source that has been opened, and can be read in batches any number of times."""
 
     _head: Batch | None = None
+    _most_rows = 2**62
 
     def __init__(self, source: object, options: Options) -> None:
         self._parts, self.files = open_source(source, options)
         first = self._parts[0]
         self.name = first.name if len(self._parts) == 1 else f"{first.name} and the rest"
         self.columns = first.columns
+        self._spellings = [self._matched(part) for part in self._parts]
+        self._stored = list(map(literal, first.columns))
+        if self._stored != first.columns:
+            self._spellings = [own or first.columns for own in self._spellings]
+        self._derived = derived(options.derive, self.name, self._stored) if options.derive else []
+        self.columns = [*self._stored, *options.derive]
         self.is_text = not first.typed
         self.find = Columns(self.name, self.columns).find
         self._added: dict[str, Floats] = {}
@@ -47,9 +56,8 @@ class Table:
         self.declared = {
             self.find(name, "which types names"): kind for name, kind in options.declared().items()
         }
-        self._spellings = [self._matched(part) for part in self._parts]
         self._converter = Converter(options)
-        self._counted: dict[tuple[int, int], int] = {}
+        self._counted: dict[Place, int] = {}
         #: About how many there are, or somewhat more; 0 if that is not known.
         self.rows = sum(part.rows for part in self._parts)
         self.in_memory = not (self.files or isinstance(source, pl.LazyFrame))
@@ -73,6 +81,14 @@ class Table:
         table._added, table._remarks = {**self._added, **(added or {})}, [*self._remarks, *notes]
         table.columns = [name for name in (*self.columns, *(added or ())) if name not in dropped]
         table.find = Columns(self.name, table.columns).find
+        return table
+
+    def for_work_of(self, cells: int) -> Table:
+        """The same rows in batches that stay small though each row gives rise to so many cells."""
+        if cells <= 16:
+            return self
+        table = self.altered(())
+        table._most_rows = batch_rows(cells)
         return table
 
     def _matched(self, part: Part) -> list[str] | None:
@@ -151,12 +167,22 @@ class Table:
 
     def _pass(self, wanted: Mapping[str, Wanted], whole: bool) -> tuple[Pass, Stretch]:
         wanted = {name: self.declared.get(name, want) for name, want in wanted.items()}
+        columns = [name for name in self.columns if whole or name in wanted] or self.columns[:1]
+        worked = [own for own in self._derived if own.name in columns]
+        wanted |= {name: NUMBER for own in worked for name in own.sources}
         # A type comes from all files together, so none of several may settle it for itself.
         alone = len(self._parts) == 1 and self.is_text
         numeric = self._converter.open_to_numbers(wanted) if alone else set()
-        columns = [name for name in self.columns if whole or name in wanted] or self.columns[:1]
         rows = Stretch(list(zip(self._parts, self._spellings, strict=True)), 0, self._added)
-        return Pass(self._converter, self._parts[0].columns, columns, wanted, numeric), rows
+        return Pass(
+            self._converter,
+            self._stored,
+            columns,
+            wanted,
+            numeric,
+            worked,
+            self._most_rows,
+        ), rows
 
     def _settled[Answer](
         self, run: Callable[[Pass, Stretch], Answer], wanted: Mapping[str, Wanted], whole: bool
@@ -172,6 +198,7 @@ class Table:
         A column that these rows and the first ones cannot settle keeps its cells as they are spelt.
         """
         frame, part, batches = picked.frame, self._parts[0], [picked]
+        done = {*done, *(name for own in self._derived for name in (own.name, *own.sources))}
         if not (names := [name for name in frame.columns if name not in done]):
             return frame
         if self.is_text:
@@ -246,6 +273,8 @@ def scan(source: Data, **options: Any) -> Table:
         More spellings of a blank.
     types : dict
         ``"text"``, ``"number"``, ``"date"`` or ``"boolean"``, by column.
+    derive : dict
+        Further columns, each as a formula over the others: ``{"value": "quantity * price"}``.
     ignore_design : bool
         Whether to leave out the columns in which a saved sample carries its design.
 

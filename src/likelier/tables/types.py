@@ -90,6 +90,7 @@ class Options:
     sheet: str | int | None = None
     missing: str | Sequence[str] = ()
     types: Mapping[str, str] = field(default_factory=dict)
+    derive: Mapping[str, str] = field(default_factory=dict)
     ignore_design: bool = False
 
     def __post_init__(self) -> None:

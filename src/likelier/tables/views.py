@@ -28,10 +28,11 @@ _content = ctypes.PYFUNCTYPE(ctypes.POINTER(_ArrowArray), ctypes.py_object, ctyp
 )
 
 
-def text_codes(text: pl.Series) -> tuple[Codes, Codes]:
-    """A code for each row, from 1, with 0 for a null; and the row in which each first appears."""
+def text_codes(column: pl.Series) -> tuple[Codes, pl.Series]:
+    """The different texts as they first appear, and each row's number among them from 1; 0 if null."""
+    text = column.cast(pl.String)
     if not (rows := len(text)):
-        return np.zeros(0, dtype=np.uint32), np.zeros(0, dtype=np.uint32)
+        return np.zeros(0, dtype=np.uint32), text
     array = Array.from_arrow(text if text.n_chunks() == 1 else text.rechunk())
     if not DataType.is_string_view(array.type):
         array = array.cast(DataType.string_view())
@@ -47,5 +48,5 @@ def text_codes(text: pl.Series) -> tuple[Codes, Codes]:
         slots, firsts = np.zeros((2 << most.bit_length(), 3), np.uint64), np.empty(most, np.uint32)
         recent = np.zeros((2**RECENT_BITS, 3), np.uint64)
         if (count := number_views(views, buffers, blank, slots, recent, firsts, codes)) >= 0:
-            return codes, firsts[:count]
+            return codes, text[firsts[:count]]
         most = min(rows, 32 * most)

@@ -1,6 +1,8 @@
 """The one way out: tables as files that are whole, and that a spreadsheet can open safely."""
 
-from collections.abc import Callable, Iterable, Iterator
+import io
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -14,7 +16,7 @@ from likelier.core.atomic import PathLike, check_destination, replacing
 from likelier.core.errors import LikelierError
 from likelier.core.result import Result
 from likelier.core.words import listed
-from likelier.tables.part import streamed
+from likelier.tables.batch import streamed
 from likelier.tables.readings import FORMULA
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -52,11 +54,13 @@ def _escaped(text: pl.Series) -> pl.Series:
     """Put an apostrophe before a would-be formula. A number, like -5, is left as it is."""
     if not isinstance(text.dtype, pl.String | pl.Categorical | pl.Enum):
         return text
-    text = text.cast(pl.String)
-    if not (runs := text.str.contains(f"^{FORMULA}")).any():
-        return text
+    name, text, cell = text.name, text.alias("").cast(pl.String), pl.first()
+    doubtful = cell.filter((cell < "A") | (cell > "~"))  # Comparing is quicker than matching.
+    if not text.to_frame().select(doubtful.str.contains(f"^{FORMULA}").any()).item():
+        return text.alias(name)
+    runs = text.str.contains(f"^{FORMULA}")
     runs &= ~text.str.contains(r"^[-+][0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?$")
-    return ("'" + text).zip_with(runs.fill_null(False), text).alias(text.name)
+    return ("'" + text).zip_with(runs.fill_null(False), text).alias(name)
 
 
 def _flat(series: pl.Series) -> pl.Series:
@@ -75,7 +79,9 @@ def write_text(
 ) -> None:
     safe = pl.DataFrame([_escaped(_flat(series)) for series in frame])
     safe.columns = _escaped(pl.Series(frame.columns, dtype=pl.String)).to_list()
-    safe.write_csv(stream, separator=separator, include_header=header)
+    zoned = any(getattr(own, "time_zone", None) for own in safe.dtypes)
+    moments = None if zoned else "%Y-%m-%d %H:%M:%S%.f"  # As a spreadsheet reads them.
+    safe.write_csv(stream, separator=separator, include_header=header, datetime_format=moments)
 
 
 def _delimited(separator: str, table: pl.LazyFrame, stream: IO[bytes]) -> None:
@@ -106,6 +112,15 @@ def _excel(table: pl.LazyFrame, stream: IO[bytes]) -> None:
         s.cast(pl.String) for s in whole if (s.cast(pl.Float64).abs() >= 1e15).any()
     )
     settings = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            _fill(frame, content := io.BytesIO(), settings | {"tmpdir": folder})
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    stream.write(content.getvalue())
+
+
+def _fill(frame: pl.DataFrame, stream: IO[bytes], settings: Mapping[str, object]) -> None:
     with xlsxwriter.Workbook(stream, settings) as book:
         sheet = book.add_worksheet()
         # Left to itself, the sheet turns "=..." and "{=...}" into formulas and addresses into links.

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -134,20 +135,20 @@ def observations(least: float = -math.inf, *, whole: bool = False, **named: Any)
             column = as_frame({name: given}).to_series().cast(pl.Float64).to_numpy()
         except (pl.exceptions.PolarsError, LikelierError) as error:
             raise LikelierError(f"{name} must be a number, or a column of numbers.") from error
-        if (
-            wrong := np.isinf(column) | (column < least) | (whole & (column > np.floor(column)))
-        ).any():
+        wrong = np.isinf(column) | (column < least)
+        if (wrong := wrong | (column > np.floor(column)) if whole else wrong).any():
             rule = f"{'whole' if whole else 'finite'} numbers{_from(least)}"
             raise LikelierError(f"{name} must be {rule}, not {column[wrong][0]:g}.")
         columns.append(column)
     if len({len(column) for column in columns} - {1}) > 1:
         raise LikelierError(f"{' and '.join(named)} differ in length.")
     columns = list(np.broadcast_arrays(*columns))
-    if (blank := np.isnan(columns).any(axis=0)).any():
+    if (blank := reduce(np.logical_or, map(np.isnan, columns))).any():
         if np.ndim(next(iter(named.values()))) == 0:
             raise LikelierError(f"Give {' and '.join(named)}.")
         warn([f"Left out {counted(int(blank.sum()), 'blank')}."])
-    return [column[~blank] for column in columns]
+        return [column[~blank] for column in columns]
+    return columns
 
 
 class Check(NamedTuple):

@@ -14,7 +14,7 @@ from likelier.core.errors import LikelierError, check_choice
 from likelier.core.words import listed, quoted
 from likelier.estimation.beliefs.beta import log_choose
 from likelier.estimation.likelihood.jets import Jet
-from likelier.estimation.likelihood.sample import Sample
+from likelier.estimation.likelihood.sample import Statistics
 
 _LOG_ROOT_TAU = math.log(2 * math.pi) / 2
 
@@ -68,7 +68,7 @@ class Family:
     statistics: tuple[str, ...]
     log_likelihood: Callable[..., Jet]
     #: The maximum where it has a closed form, and else a guess at it.
-    start: Callable[[Sample], Any]
+    start: Callable[[Statistics], Any]
     cdf: Callable[..., Any]
     #: Fisher's, from one row.
     information: Callable[..., Any]
@@ -101,7 +101,7 @@ class Family:
         return {name: float(value) for name, value in values.items()}
 
 
-def _trials(sample: Sample, log_odds: Jet, successes: Floats, failures: Floats) -> Jet:
+def _trials(sample: Statistics, log_odds: Jet, successes: Floats, failures: Floats) -> Jet:
     return (log_odds.log_logistic() * successes + (-log_odds).log_logistic() * failures) * sample.n
 
 
@@ -174,7 +174,7 @@ def _normal_survival(x: Floats, mean: Floats, log_sd: Floats) -> Any:
     return log_tail, hazard / sd, hazard * z, -rise / sd**2, -mixed / sd, -mixed * z
 
 
-def _normal(sample: Sample, name: str, mean: Jet, log_sd: Jet) -> Jet:
+def _normal(sample: Statistics, name: str, mean: Jet, log_sd: Jet) -> Jet:
     gap = mean - sample.mean(name)
     misfit = (gap * gap + sample.variance(name)) * (log_sd * -2).exp()
     return (misfit * 0.5 + log_sd + _LOG_ROOT_TAU) * -sample.n
@@ -221,13 +221,13 @@ def _gamma_survival(x: Floats, shape: Floats, log_rate: Floats) -> Any:
     return log_tail, slope, -hazard, curvature, -hazard * mixed, -hazard * (shape - y + hazard)
 
 
-def _gamma(sample: Sample, log_shape: Jet, log_rate: Jet) -> Jet:
+def _gamma(sample: Statistics, log_shape: Jet, log_rate: Jet) -> Jet:
     shape, mean_log = log_shape.exp(), sample.mean("log")
     each = shape * (log_rate + mean_log) - shape.log_gamma() - log_rate.exp() * sample.mean("x")
     return (each - mean_log) * sample.n + sample.censored(_gamma_survival, shape, log_rate)
 
 
-def _gamma_start(sample: Sample) -> Any:
+def _gamma_start(sample: Statistics) -> Any:
     """Minka's approximation."""
     gap = np.log(sample.mean("x")) - sample.mean("log")
     shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
@@ -243,7 +243,7 @@ GAMMA = Family(
 )  # fmt: skip
 
 
-def _weibull(sample: Sample, log_shape: Jet, log_scale: Jet) -> Jet:
+def _weibull(sample: Statistics, log_shape: Jet, log_scale: Jet) -> Jet:
     assert sample.kept is not None
     shape, mean_log = log_shape.exp(), sample.mean("log")
     powers = shape.chain(*sample.kept.power_sums(sample.groups, shape.value))
@@ -253,7 +253,7 @@ def _weibull(sample: Sample, log_shape: Jet, log_scale: Jet) -> Jet:
     return (log_shape + shape * (mean_log - log_scale) - mean_log) * sample.n - exposure
 
 
-def _weibull_start(sample: Sample) -> Any:
+def _weibull_start(sample: Statistics) -> Any:
     """The shape from the spread of the logarithms, and the best scale for that shape."""
     assert sample.kept is not None
     shape = np.nan_to_num(np.pi / np.sqrt(6 * sample.variance("log")), nan=1, posinf=1)
@@ -278,13 +278,13 @@ WEIBULL = Family(
 )  # fmt: skip
 
 
-def _beta(sample: Sample, log_a: Jet, log_b: Jet) -> Jet:
+def _beta(sample: Statistics, log_a: Jet, log_b: Jet) -> Jet:
     a, b = log_a.exp(), log_b.exp()
     each = (a - 1) * sample.mean("log") + (b - 1) * sample.mean("log_complement")
     return (each + (a + b).log_gamma() - a.log_gamma() - b.log_gamma()) * sample.n
 
 
-def _beta_start(sample: Sample) -> Any:
+def _beta_start(sample: Statistics) -> Any:
     left, right = np.exp(sample.mean("log")), np.exp(sample.mean("log_complement"))
     return [0.5 + own / (2 * (1 - left - right)) for own in (left, right)]
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from likelier.core.arrays import floats, kernel_input
 from likelier.core.errors import LikelierError, check_whole, option
-from likelier.core.threads import Workers, using
+from likelier.core.threads import AnyExecutor, using
 from likelier.core.words import counted, listed
 from likelier.estimation.columns import with_column
 from likelier.estimation.likelihood import sufficient
@@ -38,7 +38,7 @@ from likelier.estimation.likelihood.results import (
 from likelier.estimation.likelihood.sufficient import Reduced, Sufficient
 from likelier.estimation.proportions import check_trials, holds_labels, tally
 from likelier.estimation.reporting import keyed
-from likelier.sampling.survey import plain
+from likelier.sampling.opening import plain
 from likelier.summaries.groups import GroupedReader, Groups, Rows, named_groups
 from likelier.summaries.powers import Powers
 from likelier.summaries.segments import Segments
@@ -70,7 +70,7 @@ def fit(
     counts: str | None = None,
     level: float = 0.95,
     threads: int | None = None,
-    executor: Workers = None,
+    executor: AnyExecutor = None,
 ) -> Fit:
     """Fit a family of distributions to a column, or rank the plausible ones by AIC.
 

@@ -93,7 +93,7 @@ class Kept:
 
 
 @dataclass(frozen=True)
-class Sample:
+class Statistics:
     """Some groups' statistics, by name. A group may come more than once."""
 
     powers: dict[str, Powers]

@@ -11,13 +11,13 @@ from likelier.core.arrays import Flags, Floats, kernel_input
 from likelier.core.display import text_table
 from likelier.core.errors import LikelierError
 from likelier.estimation.likelihood.families import ABOVE_ZERO, STATISTICS, Family
-from likelier.estimation.likelihood.sample import Kept, Sample
+from likelier.estimation.likelihood.sample import Kept, Statistics
 from likelier.estimation.reporting import keyed
 from likelier.summaries.groups import Groups, Rows, named_groups
 from likelier.summaries.powers import Adder, Powers
 from likelier.summaries.segments import Segments
+from likelier.tables.batch import stacked
 from likelier.tables.names import fold
-from likelier.tables.part import stacked
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,7 +59,7 @@ class Sufficient:
         both = {
             name: Powers.stacked([own, other.powers[name]]) for name, own in self.powers.items()
         }
-        keys = stacked([own.keys.cast({pl.Enum: pl.String}) for own in (self, other)])
+        keys = stacked([self.keys, other.keys])
         groups = named_groups(keys, next(iter(both.values())).weight)
         return replace(self, keys=groups.keys, powers=_pooled(both, groups))
 
@@ -74,9 +74,9 @@ def _pooled(powers: dict[str, Powers], groups: Groups) -> dict[str, Powers]:
 class Reduced(NamedTuple):
     """The data as one family sees them."""
 
-    sample: Sample
+    sample: Statistics
     #: The same, as if no row were censored, for a first guess.
-    rough: Sample
+    rough: Statistics
     #: By group: the rows, and those of them that are not censored.
     n: Floats
     events: Floats
@@ -84,7 +84,7 @@ class Reduced(NamedTuple):
     @classmethod
     def of(cls, powers: dict[str, Powers]) -> Reduced:
         n = next(iter(powers.values())).weight
-        sample = Sample(powers, np.arange(len(n)))
+        sample = Statistics(powers, np.arange(len(n)))
         return cls(sample, sample, n, n * sample.mean("observed") if "observed" in powers else n)
 
 

@@ -1,4 +1,4 @@
-"""Losses that are arithmetic over a row's columns, and nothing else. Nothing is ever executed."""
+"""Arithmetic over a row's columns, and nothing else. Nothing is ever executed."""
 
 import ast
 import re
@@ -41,11 +41,11 @@ class Formula:
     array([40.,  0.])
     """
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, noun: str = "loss") -> None:
         self.text = text
         if len(text) > limits.FORMULA_LENGTH:
             raise LikelierError(
-                f"The loss {quoted(text)} is longer than {limits.FORMULA_LENGTH} characters."
+                f"The {noun} {quoted(text)} is longer than {limits.FORMULA_LENGTH} characters."
             )
         self._operands: list[np.float64 | str] = []
         #: The formula in postfix order.
@@ -59,7 +59,7 @@ class Formula:
             self._compile(ast.parse(_TOKEN.sub(self._placeholder, text).strip(), mode="eval").body)
         except SyntaxError, RecursionError, MemoryError:
             raise LikelierError(
-                f"Cannot read the loss {quoted(text)}. A loss is a number, or arithmetic over "
+                f"Cannot read the {noun} {quoted(text)}. A {noun} is a number, or arithmetic over "
                 f"columns with + - * / ^, brackets and {', '.join(_FUNCTIONS)}. Write decimals "
                 "with a point and thousands with no mark, and put a name with spaces in `backticks`."
             ) from None
@@ -98,7 +98,7 @@ class Formula:
         self._steps.append((function, len(arguments)))
 
     def __call__(self, columns: Mapping[str, Floats]) -> _Value:
-        """The loss of each row: not finite where a column is blank, or the arithmetic undefined."""
+        """The value of each row: not finite where a column is blank, or the arithmetic undefined."""
 
         def applied(function: Callable[..., _Value], parts: list[_Value]) -> _Value:
             return reduce(function, parts) if len(parts) > 1 else function(*parts)
