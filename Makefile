@@ -5,7 +5,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --con
 # pgmpy, a peer, runs on Python 3.15 but does not yet say so.
 FLAGS_bench = --ignore-requires-python
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test bounds lint benchmark
 
 demo: $(VENV)/.has-package
 	$(BIN)/likelier decide examples/applicants.csv --history examples/loans.csv --target outcome \
@@ -13,6 +13,9 @@ demo: $(VENV)/.has-package
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q
+
+bounds: $(VENV)/.has-test
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/checked-kernels $(BIN)/pytest -q
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

@@ -25,6 +25,8 @@ _SHOWN_TERMS = 12
 
 def _distinct(keys: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """The different keys, and which one each is. Hashing whole numbers is quicker than sorting them."""
+    if len(keys) == 1:
+        return keys, np.zeros(1, dtype=np.int64)
     if keys.dtype.kind == "f":
         return np.unique(keys, return_inverse=True)
     which, firsts = Numbering()(keys)

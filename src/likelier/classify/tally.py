@@ -8,16 +8,24 @@ from typing import Any, Literal, Self, cast
 import msgspec
 import numpy as np
 
-from likelier.classify.features import FIRST, Bins, Categories, Feature, Measure, Words, columns_of
+from likelier.classify.features import (
+    BLANK,
+    FIRST,
+    Bins,
+    Categories,
+    Feature,
+    Measure,
+    Words,
+    columns_of,
+)
 from likelier.classify.training import Outcomes, check_class_count
 from likelier.core import limits
 from likelier.core.arrays import Codes, Floats, Ints
 from likelier.core.envelope import require
 from likelier.core.errors import LikelierError
 from likelier.core.words import figure, listed, quoted
-from likelier.summaries.crosstab import CrossTab, counts_by_class, sums_by_class
+from likelier.summaries.crosstab import CrossTab, counts_by_class, regrouped, sums_by_class
 from likelier.summaries.documents import WordCounts
-from likelier.summaries.kernels import recode
 from likelier.summaries.moments import ROUNDING, Moments
 from likelier.tables.columns import Coded
 from likelier.tables.labels import Label, is_blank, label_text
@@ -156,6 +164,12 @@ def _check_size(likelihood: Likelihood, levels: list[int], classes: int) -> None
 
 def _crosstab(likelihood: Likelihood, columns: list[Floats | Coded], known: Outcomes) -> CrossTab:
     """Count the rows in which no member is blank."""
+    if len(columns) == 1 and isinstance(own := columns[0], Coded):  # No row needs a new code.
+        labels, places = _levels(own)
+        counts = counts_by_class(
+            known.codes, len(known.spellings), own.codes, len(places), known.weights
+        )
+        return CrossTab([labels], regrouped(counts, 1, places, len(labels)))
     axes, codes = zip(*map(_axis, likelihood.features, columns, strict=True), strict=True)
     levels, count = list(map(len, axes)), len(known.spellings)
     _check_size(likelihood, levels, count)
@@ -171,26 +185,28 @@ def _crosstab(likelihood: Likelihood, columns: list[Floats | Coded], known: Outc
     return CrossTab(list(axes), counts[:, FIRST:].reshape(count, *levels))
 
 
+def _levels(column: Coded) -> tuple[list[str], Ints]:
+    """The different labels as text, and each code's place among them; -1 for a blank."""
+    texts = [
+        own
+        if type(own) is str and own.strip() not in BLANKS
+        else None
+        if is_blank(own)
+        else label_text(own)
+        for own in column.labels
+    ]
+    index: dict[Any, int] = dict(
+        zip(dict.fromkeys(filter(None, texts)), itertools.count(), strict=False)
+    )
+    return list(index), np.fromiter(
+        map(index.get, texts, itertools.repeat(-1)), np.int64, len(texts)
+    )
+
+
 def _axis(feature: Feature, column: Floats | Coded) -> tuple[list[str], Codes]:
     if isinstance(column, Coded):
-        texts = [
-            own
-            if type(own) is str and own.strip() not in BLANKS
-            else None
-            if is_blank(own)
-            else label_text(own)
-            for own in column.labels
-        ]
-        index: dict[Any, int] = dict(
-            zip(dict.fromkeys(filter(None, texts)), itertools.count(FIRST), strict=False)
-        )
-        codes = np.empty_like(column.codes)
-        recode(
-            column.codes,
-            np.fromiter(map(index.get, texts, itertools.repeat(0)), np.uint32, len(texts)),
-            codes,
-        )
-        return list(index), codes
+        labels, places = _levels(column)
+        return labels, np.where(places < 0, BLANK, places + FIRST).astype(np.uint32)[column.codes]
     assert isinstance(feature, Bins)
     codes = np.empty(len(column), dtype=np.uint32)
     feature.encode(column, codes)

@@ -36,7 +36,10 @@ def regrouped(counts: Floats, axis: int, positions: Ints, size: int) -> Floats:
     """Add up the slices along an axis into new positions; those at -1 are dropped."""
     slices = counts.swapaxes(axis, 0)
     out = np.zeros((size + 1, *slices.shape[1:]))
-    np.add.at(out, positions, slices)
+    if len(positions) > 1000 and np.bincount(positions[positions >= 0]).max(initial=0) <= 1:
+        out[positions] = slices
+    else:
+        np.add.at(out, positions, slices)
     return np.ascontiguousarray(out[:size].swapaxes(0, axis))
 
 
