@@ -48,7 +48,8 @@ SECTIONS = {
     "mining": baskets.whole_jobs,
     "significance": baskets.significance,
     "growth": scale.growth,
-    "files": scale.against_peers,
+    "bare": scale.bare_pass,
+    "files": scale.against_boosting,
     "cluster": scale.cluster,
     "wide": wide.every_job,
 }

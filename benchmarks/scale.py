@@ -87,9 +87,8 @@ def _matrix(frame, types):
     )
 
 
-def against_peers(_):
-    stem, new = loan_files(20), loans(1_000_000, 1000)
-    path, truth = stem.with_suffix(".parquet"), new["outcome"] == "defaulted"
+def bare_pass(_):
+    path = loan_files(20).with_suffix(".parquet")
     touch = pl.col(pl.String).str.len_bytes().sum(), pl.exclude(pl.String).sum()
     _, (ours, bare) = side_by_side(
         lambda: lk.NaiveBayes.fit(path, "outcome"),
@@ -99,7 +98,11 @@ def against_peers(_):
         ["20M rows of Parquet", "Seconds", "A bare Polars pass", "Times"],
         ["Naive Bayes", ours / 1000, bare / 1000, ours / bare],
     )
-    rows = []
+
+
+def against_boosting(_):
+    stem, new = loan_files(20), loans(1_000_000, 1000)
+    rows, truth = [], new["outcome"] == "defaulted"
     for path in stem.with_suffix(".parquet"), stem.with_suffix(".csv"):
         (model,), (ours,) = side_by_side(
             lambda path=path: lk.Scorecard.fit(path, "outcome"), repeats=3

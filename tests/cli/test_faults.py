@@ -86,3 +86,13 @@ def test_standard_output_may_be_closed_or_full(run, line):
         said = process.communicate()[1]
     assert (process.returncode, "Traceback" in said, "Exception" in said) == (2, False, False)
     assert "No space left" in said
+
+
+def test_no_cache_need_be_writable(run):
+    Path("blocked").write_text("a file, where a folder is wanted")
+    settings = {
+        "NUMBA_CACHE_DIR": "blocked/kernels",
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    with start("estimate loans.csv amount", stdout=subprocess.PIPE, env=settings) as process:
+        assert "The mean of amount is" in process.communicate()[0]

@@ -216,3 +216,4 @@ def test_commands_take_a_cluster(files, client, tmp_path):
         assert json.loads(done.stdout)[0]["estimate"] == expected
         assert all(line.startswith(("Note: ", "Compiling")) for line in done.stderr.splitlines())
     assert "Cannot use the cluster" in run("--cluster", "nowhere://").stderr
+    assert "--clusters" in run("--cluster", "school").stderr

@@ -144,3 +144,9 @@ def test_text_is_coded_as_a_dict_would_code_it(labels, random):
         codes, found = text_codes(text)
         assert codes.tolist() == expected
         assert found.to_list() == list(index)[1:]
+
+
+def test_too_many_columns_are_refused_before_they_are_studied(saved):
+    names = ",".join(f"c{at}" for at in range(100_001))
+    with pytest.raises(lk.LikelierError, match="100,001 columns"):
+        lk.scan(saved("\n".join([names, *[",".join("1" * 100_001)] * 3])))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from likelier.classify.training import Outcomes, check_class_count, outcomes
+from likelier.classify.training import Outcomes, check_class_count, outcomes, weights_of
 from likelier.core.arrays import Floats, Ints
 from likelier.summaries.sample import (
     Offer,
@@ -96,7 +96,8 @@ def gather(
         codes, keys = map(np.concatenate, marks)
         extra = joined(batches).take(smallest_of_each(codes, keys, np.full(len(classes), least)))
         if weights is not None:  # The classes' shares are put right later.
-            extra = extra.with_column(weights, np.full(len(extra.rows), known.weights.min()))
+            own = weights_of(extra, weights)
+            extra = extra.with_column(weights, own * (known.weights.min() / own.mean()))
         both = [known.batch.where(~scarce[_classes(known, index)]), extra]
         known = outcomes(joined(both), target, weights)._replace(unknown=known.unknown)
     return Gathered(known, rows.seen, totals, [classes[at] for at in np.flatnonzero(scarce)])

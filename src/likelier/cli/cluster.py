@@ -13,6 +13,11 @@ _PATIENCE = 10
 
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
+    if address.lower() != "local" and ":" not in address:
+        raise LikelierError(
+            f"--cluster takes a scheduler's address, like tcp://host:8786, or local; not {address!r}. "
+            "A survey's column is named with --clusters."
+        )
     try:
         from distributed import Client, KilledWorker, LocalCluster
     except ImportError as error:
@@ -32,10 +37,7 @@ def connected(address: str) -> Iterator[Any]:
             client = stack.enter_context(Client(target, timeout=_PATIENCE, set_as_default=False))
             client.wait_for_workers(1, timeout=6 * _PATIENCE)
         except (OSError, ValueError) as error:
-            raise LikelierError(
-                f"Cannot use the cluster {address!r}: {error}. Give a scheduler's address, like "
-                "tcp://host:8786, or local."
-            ) from error
+            raise LikelierError(f"Cannot use the cluster {address!r}: {error}.") from error
         try:
             yield client
         except KilledWorker as error:

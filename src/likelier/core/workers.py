@@ -56,8 +56,8 @@ def _perform(work: bytes, task: tuple[bytes, bytes]) -> bytes:
 def count() -> int:
     """About how many tasks the executor runs at once."""
     executor = threads.executor()
-    if hasattr(executor, "nthreads"):
-        return max(int(executor.scheduler_info().get("total_threads", 0)), 2)
+    if hasattr(client := getattr(executor, "_client", executor), "nthreads"):
+        return max(sum(client.nthreads().values()), 2)
     return int(getattr(executor, "_max_workers", 0)) or 8
 
 
