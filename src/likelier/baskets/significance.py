@@ -136,13 +136,21 @@ def _affordable(stock: Stock, target: Target, earlier: list[int]) -> tuple[int, 
     """The lowest count, near enough, at which the sets are few enough to test; and those sets."""
     space = Room(math.inf, 0, 0, limits.TESTED_SETS + len(stock.counts))
 
-    def attempt(count: int, _: bool = False) -> list[Codes] | None:
+    def attempt(count: int) -> list[Codes] | None:
         return search(stock, target.at(count), Watch(space))
 
-    count = max([target.min_count, *earlier])
-    if (logs := attempt(count)) is None:
-        count, logs = room.descend(attempt, stock.most, count + 1, finest=0.8)
-    return count, expanded(stock, target, logs or [])
+    # It is seldom far above the floor, and a search that fails is cut short, so look from below.
+    count = too_low = max([target.min_count, *earlier])
+    while (logs := attempt(count)) is None:
+        if count > stock.most:
+            return count, expanded(stock, target, [])
+        too_low, count = count, 2 * count
+    while count > max(1.25 * too_low, too_low + 1):
+        if (found := attempt(middle := max(math.isqrt(count * too_low), too_low + 1))) is None:
+            too_low = middle
+        else:
+            count, logs = middle, found
+    return count, expanded(stock, target, logs)
 
 
 class _Tester:
