@@ -1,8 +1,9 @@
 """The one way in: every function and command takes its data through ``scan``."""
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from likelier.core import progress, threads
 from likelier.core.arrays import Floats
 from likelier.core.errors import LikelierError, warn
 from likelier.core.words import listed
-from likelier.tables.batch import Batch, batch_rows, stacked
+from likelier.tables.batch import IN_MEMORY, Batch, batch_rows, stacked
 from likelier.tables.conversion import Converter, Findings
 from likelier.tables.derived import derived
 from likelier.tables.names import Columns, design_columns, literal
@@ -244,6 +245,11 @@ def mapped[Answer](work: Callable[[Batch], Answer], batches: Iterator[Batch]) ->
     first = list(islice(batches, 2))
     if len(first) < 2 or threads.allowed() == 1:
         return map(work, chain(iter(first), batches))
+    if (
+        first[0].source == IN_MEMORY
+    ):  # There is no reading to overlap with, so the caller works too.
+        groups = batched(chain(iter(first), batches), 4 * threads.allowed(), strict=False)
+        return chain.from_iterable(threads.spread(work, own, sys.maxsize) for own in groups)
     return threads.streaming(work, chain(iter(first), batches))
 
 
