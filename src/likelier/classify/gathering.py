@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from likelier.classify.training import Outcomes, check_class_count, outcomes, weights_of
+from likelier.core import limits
 from likelier.core.arrays import Floats, Ints
 from likelier.summaries.sample import (
     Offer,
@@ -51,6 +52,12 @@ def gather(
 
     ``check`` sees every batch, while a fault in it can still be named by its file and row.
     """
+    if table.in_memory and table.rows <= affordable_rows(
+        len(wanted) + _CELLS_A_CLASS * limits.CLASSES
+    ):
+        known = outcomes(table.stream(lambda own: joined(list(own)), wanted), target, weights)
+        check(known.batch)
+        return Gathered(known, len(known.codes), None, [])
 
     def offer(batch: Batch) -> Offer[Batch, Counter[tuple[str, Label]]]:
         known = outcomes(batch, target, weights)

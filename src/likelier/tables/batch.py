@@ -91,7 +91,11 @@ class Batch:
         )
 
     def only(self, names: list[str]) -> Batch:
-        return self if names == list(self.dtypes) else replace(self, frame=self.frame[list(names)])
+        if names == list(self.dtypes):
+            return self
+        batch = replace(self, frame=self.frame[names])
+        vars(batch)["dtypes"] = {name: self.dtypes[name] for name in names}
+        return batch
 
     def bare(self) -> Batch:
         """Only where the rows came from."""

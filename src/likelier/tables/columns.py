@@ -74,14 +74,15 @@ def coded(batch: Batch, names: Sequence[str]) -> list[Coded]:
     frame, found = batch.frame, {}
     dictionaries: dict[str, pl.Enum | pl.Categorical] = {}
     for name in names:
-        dtype, series = batch.dtypes[name], frame.get_column(name)
+        dtype = batch.dtypes[name]
         if isinstance(dtype, pl.Enum) or (
             isinstance(dtype, pl.Categorical) and _is_brief(dtype, frame)
         ):
             dictionaries[name] = dtype
         elif dtype.is_numeric() or isinstance(dtype, pl.Boolean):
-            found[name] = _coded_numbers(series)
+            found[name] = _coded_numbers(frame.get_column(name))
         else:
+            series = frame.get_column(name)
             found[name] = _coded_text(
                 series if isinstance(dtype, pl.String) else series.cast(pl.String)
             )
