@@ -2,6 +2,7 @@ import _thread
 import math
 import os
 import re
+import signal
 import subprocess
 import sys
 import threading
@@ -136,7 +137,10 @@ def test_the_threshold_that_a_refusal_offers_fits(mine, shopping):
     assert f"{mine(baskets, min_count=int(count), memory=0.0005).table.height:,}" == rows
 
 
-def test_ctrl_c_stops_a_search(random):
+def test_ctrl_c_stops_a_search(random, request):
+    # A process started in the background ignores the signal, and would search for ever.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, usual))
     endless = lk.Baskets([np.flatnonzero(row) for row in random.random((400, 300)) < 0.7])
     lk.itemsets(endless, 0.9, kind="maximal")
     threading.Timer(0.2, _thread.interrupt_main).start()
