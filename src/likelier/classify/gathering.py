@@ -89,13 +89,13 @@ def gather(
 
     classes, places, _ = merge_spellings(target, list(counts), np.array(list(counts.values())))
     index, sizes = LabelIndex(classes), np.bincount(places, list(counts.values()))
-    held = np.bincount(_classes(known, index), minlength=len(classes))
+    held = np.bincount(class_codes(known, index), minlength=len(classes))
     if (scarce := held < np.minimum(sizes, least)).any():
         rates = np.where(scarce, safe_limits(least, sizes), 0)
 
         def more(batch: Batch) -> tuple[Batch, Ints, Floats]:
             own = outcomes(batch, target, weights)
-            codes, keys = _classes(own, index), keys_at(seed, own.batch.positions)
+            codes, keys = class_codes(own, index), keys_at(seed, own.batch.positions)
             kept = np.flatnonzero(keys < rates[codes])
             return own.batch.take(kept), codes[kept], keys[kept]
 
@@ -105,10 +105,11 @@ def gather(
         if weights is not None:  # The classes' shares are put right later.
             own = weights_of(extra, weights)
             extra = extra.with_column(weights, own * (known.weights.min() / own.mean()))
-        both = [known.batch.where(~scarce[_classes(known, index)]), extra]
+        both = [known.batch.where(~scarce[class_codes(known, index)]), extra]
         known = outcomes(joined(both), target, weights)._replace(unknown=known.unknown)
     return Gathered(known, rows.seen, totals, [classes[at] for at in np.flatnonzero(scarce)])
 
 
-def _classes(known: Outcomes, index: LabelIndex) -> Ints:
+def class_codes(known: Outcomes, index: LabelIndex) -> Ints:
+    """Each row's class, as its position in an index that has them all."""
     return np.array([index.find(own) or 0 for own in known.spellings], np.int64)[known.codes]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from likelier.classify.evaluating import trial_of
-from likelier.classify.gathering import gather
+from likelier.classify.gathering import class_codes, gather
 from likelier.classify.model import Model
 from likelier.classify.training import outcomes
 from likelier.core import limits, progress
@@ -101,8 +101,7 @@ def validate(
     notes = [f"Cross-validated on a random {len(known.codes):,} of the {rows:,} rows."] * bool(
         totals
     )
-    index = LabelIndex(model.classes)
-    classes = np.array([index.find(label) or 0 for label in known.spellings], np.int64)[known.codes]
+    classes = class_codes(known, LabelIndex(model.classes))
     held_out = _dealt(classes, known.weights, len(model.classes), folds, seed)
     judged = np.bincount(classes, held_out.sum(axis=0), len(model.classes))
     if np.count_nonzero(judged) < 2 or len(np.unique(classes)) < len(model.classes):
